@@ -1,0 +1,30 @@
+"""A result as terminal text, HTML, Excel, CSV or JSON, and the kinds of chart. Knows no study."""
+
+from grouptech.report.charts import (
+    Bars,
+    Block,
+    Chart,
+    Dendrogram,
+    Heatmap,
+    Matrix,
+    Network,
+    Plot,
+    Ranges,
+    Series,
+)
+from grouptech.report.result import Label, Result
+
+__all__ = [
+    "Bars",
+    "Block",
+    "Chart",
+    "Dendrogram",
+    "Heatmap",
+    "Label",
+    "Matrix",
+    "Network",
+    "Plot",
+    "Ranges",
+    "Result",
+    "Series",
+]
