@@ -80,7 +80,9 @@ def pairs(value: Pairs | None, option: str) -> dict[str, str]:
     for text in names(value):
         key, equals, item = text.partition("=")
         if not equals:
-            message = _('{option} is "{value}", but must look like NAME=VALUE.', option=flag(option), value=text)
+            message = _(
+                '{option} is "{value}", but must look like NAME=VALUE.', option=flag(option), value=text
+            )
             raise InputError(message, option=option)
         found[key.strip()] = item.strip()
     return found

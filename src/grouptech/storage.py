@@ -123,7 +123,10 @@ def open_model(path: FilePath, study: str, version: int) -> Iterator[ModelFile]:
             head = json.loads(archive.read("model.json"))
             if head["study"] != study:
                 message = _(
-                    "{file} is a model for {found}, not for {study}.", file=name, found=head["study"], study=study
+                    "{file} is a model for {found}, not for {study}.",
+                    file=name,
+                    found=head["study"],
+                    study=study,
                 )
                 raise InputError(message, input="model")
             if head["version"] > version:
@@ -140,7 +143,16 @@ def open_model(path: FilePath, study: str, version: int) -> Iterator[ModelFile]:
         raise
     except FileNotFoundError:
         raise InputError(_("{file} does not exist.", file=path), input="model") from None
-    except (OSError, EOFError, LookupError, RuntimeError, TypeError, ValueError, zipfile.BadZipFile, zlib.error):
+    except (
+        OSError,
+        EOFError,
+        LookupError,
+        RuntimeError,
+        TypeError,
+        ValueError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ):
         message = _("{file} is damaged, or is not a grouptech model. Save the model again.", file=name)
         raise InputError(message, input="model") from None
 

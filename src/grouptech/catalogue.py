@@ -1,0 +1,47 @@
+"""The commands that the front doors offer, by import string so that listing them costs nothing."""
+
+from collections.abc import Callable
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
+
+from grouptech.messages import N_
+
+
+class Command(NamedTuple):
+    target: str
+    question: str
+
+    def function(self) -> Callable[..., Any]:
+        function: Callable[..., Any] = resolve_name(f"grouptech.{self.target}")
+        return function
+
+    @property
+    def needs_library(self) -> bool:
+        """The function is a method of `CaseLibrary`."""
+        return ":CaseLibrary." in self.target
+
+
+COMMANDS = {
+    "cells": Command("cells:form_cells", N_("Which machines and parts should form manufacturing cells?")),
+    "modules": Command(
+        "modules:find_modules", N_("Which components form modules, and which modules the product platform?")
+    ),
+    "recipes": Command(
+        "recipes:group_recipes", N_("Which batch recipes can share one set of controller parameters?")
+    ),
+    "forecast": Command("forecast:forecast_orders", N_("When will each open order finish?")),
+    "select": Command("forecast.selection:select_features", N_("Which shop signals matter?")),
+    "reuse add": Command("reuse:CaseLibrary.add", N_("Add past assemblies to the case library.")),
+    "reuse similar": Command(
+        "reuse:CaseLibrary.similar", N_("Which past assemblies are most like this one?")
+    ),
+    "reuse draft": Command("reuse:CaseLibrary.draft", N_("Draft the process for a new assembly.")),
+    "reuse rules": Command("reuse:CaseLibrary.rules", N_("What does the plant always do in such a step?")),
+    "reuse suggest": Command("reuse:CaseLibrary.suggest", N_("Which tools does each step need?")),
+    "reuse check": Command("reuse:CaseLibrary.check", N_("Which steps of a plan break a strong rule?")),
+    "reuse families": Command("reuse:CaseLibrary.families", N_("Which families do the assemblies form?")),
+    "reuse list": Command("reuse:CaseLibrary.cases", N_("List the cases in the library.")),
+    "reuse remove": Command("reuse:CaseLibrary.remove", N_("Remove cases from the library.")),
+    "reuse export": Command("reuse:CaseLibrary.export", N_("Export the library's cases as tables.")),
+    "mine": Command("reuse.mining:mine_rules", N_("Which items go together in a list of transactions?")),
+}

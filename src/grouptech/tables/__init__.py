@@ -1,0 +1,20 @@
+"""Files, frames and SQL as typed Polars tables. The only place that parses cell text."""
+
+from grouptech.tables.joining import match_names
+from grouptech.tables.reader import find_sheet, read_sheet, read_table
+from grouptech.tables.roles import Columns, Role, header_key
+from grouptech.tables.sheet import Sheet, Table
+from grouptech.tables.sources import TableSource
+
+__all__ = [
+    "Columns",
+    "Role",
+    "Sheet",
+    "Table",
+    "TableSource",
+    "find_sheet",
+    "header_key",
+    "match_names",
+    "read_sheet",
+    "read_table",
+]

@@ -1,0 +1,56 @@
+"""The cells of one sheet or file, before anyone has decided which row is the header."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from grouptech.messages import _
+
+
+@dataclass(frozen=True)
+class Origin:
+    file: str
+    sheet: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+
+    def __str__(self) -> str:
+        if self.sheet is None:
+            return self.file
+        return _('{file}, sheet "{sheet}"', file=self.file, sheet=self.sheet)
+
+
+@dataclass(frozen=True)
+class Grid:
+    origin: Origin
+    cells: pl.DataFrame
+    """Trimmed text, null where blank. Frames and Parquet keep their numbers and dates."""
+    rows: pl.Series
+    """The row numbers that a user sees."""
+    headed: bool = False
+    """The column names are the header; otherwise it is one of the rows."""
+    hidden: bool = False
+
+    @classmethod
+    def of(cls, origin: Origin, cells: pl.DataFrame, *, headed: bool = False, hidden: bool = False) -> "Grid":
+        """Trim the cells, and drop the empty rows and the empty, unnamed columns."""
+        cells = pl.DataFrame([_trimmed(column) if column.dtype == pl.String else column for column in cells])
+        if not headed:
+            cells = pl.DataFrame([column for column in cells if column.null_count() < len(column)])
+        rows = pl.int_range(1, cells.height + 1, dtype=pl.UInt32, eager=True)
+        if cells.width and all(column.has_nulls() for column in cells):
+            filled = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+            cells, rows = cells.filter(filled), rows.filter(filled)
+        return cls(origin, cells, rows, headed, hidden)
+
+
+def _trimmed(column: pl.Series) -> pl.Series:
+    if not column.str.contains(r"^(?:$|[\s\u200b\ufeff\x1a='])|[\s\u200b\ufeff]$").any():
+        return column
+    # ="00123" and '=x are how exports, ours included, keep Excel from reinterpreting text.
+    text = (
+        pl.first()
+        .str.replace_all(r"^[\s\u200b\ufeff\x1a]+|[\s\u200b\ufeff]+$", "")
+        .str.replace(r"""^(?:="(.*)"|'([=+\-@].*|0\d+))$""", "${1}${2}")
+    )
+    return column.to_frame().select(pl.when(text != "").then(text)).to_series()

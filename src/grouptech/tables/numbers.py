@@ -1,0 +1,114 @@
+"""Cells as numbers, hours and flags, however the export's locale spells them."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+MISSING = [
+    "n/a",
+    "n.a.",
+    "na",
+    "#n/a",
+    "#nv",
+    "nan",
+    "null",
+    "none",
+    "nil",
+    "-",
+    "--",
+    "–",
+    "—",
+    "?",
+    "/",
+    "无",
+    r"\n",
+]
+
+_TRUE = ["1", "1.0", "x", "y", "yes", "true", "t", "j", "ja", "wahr", "是", "有", "√", "✓", "✔", "•", "●"]
+_FALSE = ["0", "0.0", "n", "no", "false", "f", "nein", "falsch", "否", "无", "不", "×"]
+
+# Whole numbers that can be read in only one way, by their decimal mark.
+_CERTAIN = {
+    "point": r"^[-+]?(?:\d{1,3}(?:,\d{2,3})+\.\d*|\d{1,3}(?:,\d{2,3})+,\d{3}"
+    r"|\d*\.(?:\d{1,2}|\d{4,})|(?:0?|\d{4,})\.\d+|\d*\.\d+[eE][-+]?\d+)$",
+    "comma": r"^[-+]?(?:\d{1,3}(?:\.\d{3})+,\d*|\d{1,3}(?:\.\d{3}){2,}"
+    r"|\d*,(?:\d{1,2}|\d{4,})|(?:0?|\d{4,}),\d+|\d*,\d+[eE][-+]?\d+)$",
+}
+_EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_WITH_UNIT = r"^(?:[<>≤≥~≈]=?\s*)?([-+−]?[.,]?\d(?:[\d.,'\s]*\d)?(?:[eE][-+]?\d+)?)\s*([^\d\s.,:/\-+][^\d]{0,11}[23]?)?$"
+
+
+def is_missing(column: pl.Series) -> pl.Series:
+    """True for blanks and for words such as n/a. Not for names, where `NA` is a name."""
+    if column.dtype != pl.String:
+        return column.is_null()
+    return column.str.to_lowercase().is_in(MISSING).fill_null(True)
+
+
+def tidy(text: pl.Series) -> pl.Series:
+    """Drop currency signs and grouping spaces, and put the minus sign first."""
+    if not text.str.contains(r"[^\d.,]|[^ -~]").any():
+        return text
+    return (
+        text.str.normalize("NFKC")
+        .str.replace_all(r"^(?:EUR|USD|CNY|RMB)\s*|\s*(?:EUR|USD|CNY|RMB|元)$|\s*[$€£¥]\s*", "")
+        .str.replace("−", "-", literal=True)
+        .str.replace(r"^(?:\(([\d., ]+)\)|([\d., ]+)-)$", "-${1}${2}")
+        .str.replace_all(r"[ '’](\d{3})\b", "$1")
+    )
+
+
+def decimal_mark(columns: Iterable[pl.Series]) -> str | None:
+    """ "point" or "comma", if the tidied columns agree on one."""
+    marks = {mark for column in columns for mark, form in _CERTAIN.items() if column.str.contains(form).any()}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def ambiguous(text: pl.Series) -> pl.Series:
+    """True for `1,200` and `1.200`."""
+    return text.str.contains(_EITHER).fill_null(False)
+
+
+def to_numbers(text: pl.Series, mark: str | None) -> pl.Series:
+    """Floats from tidied text, null where it is no number. `mark` settles the ambiguous ones."""
+    numbers = text.cast(pl.Float64, strict=False)
+    if mark == "comma" or numbers.null_count() > text.null_count():
+        cell = pl.first().str.strip_suffix("%").str.strip_chars_end()
+        either = cell.str.contains(_EITHER)
+        plain = (
+            pl.when(cell.str.contains(_CERTAIN["comma"]) | (either & (mark == "comma")))
+            .then(cell.str.replace_all(".", "", literal=True).str.replace(",", ".", literal=True))
+            .when(cell.str.contains(_CERTAIN["point"]) | either)
+            .then(cell.str.replace_all(",", "", literal=True))
+            .otherwise(cell)
+        )
+        scale = pl.when(pl.first().str.ends_with("%")).then(100).otherwise(1)
+        numbers = text.to_frame().select(plain.cast(pl.Float64, strict=False) / scale).to_series()
+    return finite(numbers)
+
+
+def finite(numbers: pl.Series) -> pl.Series:
+    return numbers.set(~numbers.is_finite().fill_null(True), None)
+
+
+def split_units(text: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """`80 °C` as `80` and `°C`; `<0.01` as `0.01`. Other text stays as it is, with no unit."""
+    found = text.str.normalize("NFKC").str.extract_groups(_WITH_UNIT).struct.unnest()
+    number, unit = found.get_columns()
+    return number.zip_with(number.is_not_null(), text).alias(text.name), unit.str.strip_chars()
+
+
+def clock_hours(text: pl.Series) -> pl.Series:
+    """Hours from `1:30` or `36:00:00`; null for other text."""
+    # Excel durations arrive as moments, counted from the last day of 1899.
+    pattern = r"^(?:(1899-12-3[01]|1900-\d\d-\d\d)[ T])?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?$"
+    day, hour, minute, second = text.str.extract_groups(pattern).struct.unnest().get_columns()
+    days = (day.str.to_date("%Y-%m-%d", strict=False).cast(pl.Int32) + 25_568).clip(0).fill_null(0)
+    days = days + (days >= 60).cast(pl.Int32)  # Excel counts a 29 February 1900.
+    seconds = second.cast(pl.Float64).fill_null(0)
+    return days * 24 + hour.cast(pl.Float64) + minute.cast(pl.Float64) / 60 + seconds / 3600
+
+
+def to_flags(text: pl.Series) -> pl.Series:
+    words = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
+    return text.str.to_lowercase().replace_strict(words, default=None, return_dtype=pl.Boolean)

@@ -1,0 +1,122 @@
+"""What a study needs from a table, and how headers are matched to it."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from grouptech.tables.sheet import Sheet
+
+Kind = Literal["name", "text", "number", "hours", "moment", "flag"]
+
+_BRACKETS = re.compile(r"[(\[【].*?[)\]】]")
+_ID_SUFFIX = re.compile(r"(number|nummer|num|no|nr|id|code|编号|编码|代码|代号|号)$")
+# Traditional characters that occur in the usual headers.
+_SIMPLIFIED = str.maketrans(
+    "設備機號編碼數時間單訂產稱開結態狀組裝類別說動權標準順線資驟層級價應計劃廠區車製",
+    "设备机号编码数时间单订产称开结态状组装类别说动权标准顺线资骤层级价应计划厂区车制",
+)
+
+
+@lru_cache(maxsize=4096)
+def header_key(header: str) -> str:
+    """A header without its case, accents, spaces and punctuation: `Work_Centre` is `workcenter`."""
+    folded = unicodedata.normalize("NFKD", header).casefold().translate(_SIMPLIFIED)
+    return "".join(filter(str.isalnum, folded)).replace("centre", "center")
+
+
+@lru_cache(maxsize=4096)
+def _spellings(header: str) -> frozenset[str]:
+    plain = unicodedata.normalize("NFKC", header[:200])
+    # A unit in brackets is not part of the name; a bilingual header matches in either language.
+    forms = [plain, _BRACKETS.sub("", plain)]
+    if re.search("[A-Za-z]{3}", plain) and re.search("[\u4e00-\u9fff]", plain):
+        forms += [re.sub("[ -~]", "", plain), re.sub("[^ -~]", "", plain)]
+    keys = {header_key(form) for form in forms}
+    keys |= {_ID_SUFFIX.sub("", key) for key in keys}
+    return frozenset((keys | {key.removesuffix("s") for key in keys}) - {""})
+
+
+@dataclass(frozen=True)
+class Role:
+    """A column that a study needs.
+
+    Kinds: a `name` is joined with its other spellings in case and spacing; `text` is kept as it is; `hours`
+    is a number that may be written 1:30; a `moment` is a date and time; a `flag` is yes or no.
+    """
+
+    name: str
+    headers: str = ""
+    """The usual headers besides the role's name, separated by commas. "No.", "ID" and 号 are implied."""
+    weak: str = ""
+    """Headers that count only where no usual one is present, most likely first."""
+    kind: Kind = "name"
+    required: bool = True
+    fill_down: bool = False
+    """A blank takes the value above it, as under a merged cell."""
+    minimum: float | None = None
+
+    def optional(self, **changes: Any) -> "Role":
+        return replace(self, required=False, **changes)
+
+    def but(self, **changes: Any) -> "Role":
+        return replace(self, **changes)
+
+    @cached_property
+    def _ranks(self) -> dict[str, int]:
+        weak = {header_key(header): rank for rank, header in enumerate(self.weak.split(","), start=1)}
+        return weak | dict.fromkeys(map(header_key, [self.name, *self.headers.split(",")]), 0)
+
+    def rank(self, header: str) -> int | None:
+        """0 for a usual header, more for a weak one, None for no match."""
+        if header_key(header) and header_key(header) in self._ranks:
+            return self._ranks[header_key(header)]
+        return min((self._ranks[key] for key in _spellings(header) if key in self._ranks), default=None)
+
+
+class Columns:
+    """The roles of one input. `Annotated[TableSource, columns]` declares that input on a study.
+
+    `other_shape` accepts a sheet that lacks the required roles but can be read another way, such as a
+    matrix. `sheet_names` picks among several fitting sheets, for inputs other than a study's first.
+    """
+
+    def __init__(
+        self, *roles: Role, other_shape: Callable[["Sheet"], bool] | None = None, sheet_names: str = ""
+    ) -> None:
+        self.roles = {role.name: role for role in roles}
+        self.other_shape = other_shape
+        self.sheet_names = sheet_names
+
+    def candidates(self, headers: Sequence[str], chosen: dict[str, str]) -> dict[str, list[str]]:
+        """The best-matching headers of each role. `chosen` holds the user's own choices."""
+        found = {role: named_headers(header, headers) for role, header in chosen.items()}
+        taken = {header for matches in found.values() for header in matches}
+        ranked: dict[tuple[int, int, str], list[str]] = {}
+        for position, role in enumerate(self.roles.values()):
+            for header in headers if role.name not in found else ():
+                # A header that is exactly another role's name is spoken for.
+                spoken_for = header.casefold() in self.roles and header.casefold() != role.name
+                if not spoken_for and (rank := role.rank(header)) is not None:
+                    ranked.setdefault((rank, position, role.name), []).append(header)
+        for (_rank, _position, name), matches in sorted(ranked.items()):
+            if name not in found and (free := [header for header in matches if header not in taken]):
+                found[name] = free
+                taken.update(free)
+        return {role: matches for role, matches in found.items() if matches}
+
+    def missing(self, found: dict[str, Any]) -> list[str]:
+        return [role.name for role in self.roles.values() if role.required and role.name not in found]
+
+
+def named_headers(wanted: str, headers: Sequence[str]) -> list[str]:
+    """The header that a user means, whatever its case or spacing; `Date+Time` names two."""
+    if wanted in headers:
+        return [wanted]
+    if same := [header for header in headers if header_key(header) == header_key(wanted) != ""]:
+        return same[:1]
+    parts = [named_headers(part, headers) for part in wanted.split("+")] if wanted.count("+") == 1 else [[]]
+    return [part[0] for part in parts] if all(parts) else []

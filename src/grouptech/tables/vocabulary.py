@@ -1,0 +1,38 @@
+"""The roles that several studies share, with their usual English, German and Chinese headers."""
+
+from grouptech.tables.roles import Role
+
+PART = Role(
+    "part",
+    "item, article, sku, matnr, p/n, teil, teile, artikel, sachnummer, 零件, 部件, 料号, 品号, 图号, 物料, 工件, 存货",
+    weak="material, component, product, bauteil, produkt, 产品, part name, item name, part desc, "
+    "part description, 零件名称, 物料名称, 产品名称, 品名, job",
+)
+MACHINE = Role(
+    "machine",
+    "work center, work ctr, wc, workstation, arbpl, maschine, maschinen, arbeitsplatz, 工作中心, 设备, 机床, 机器, 机台",
+    weak="resource, equipment, station, machine name, work center name, tool group, ressource, anlage, "
+    "设备名称, 工作中心名称, 资源, 工位, 工作站",
+)
+STEP = Role(
+    "step",
+    "sequence, seq, op seq, operation seq, operation sequence, op no, operation no, operation number, op nr, "
+    "vornr, schritt, vorgangsnummer, reihenfolge, 工序号, 顺序, 工序顺序, 步骤, 工步",
+    weak="op, operation, vorgang, arbeitsgang, 工序, 序号",
+    kind="number",
+)
+QUANTITY = Role(
+    "quantity",
+    "qty, menge, anzahl, stückzahl, 数量",
+    weak="demand, annual demand, volume, annual volume, annual quantity, annual qty, order quantity, order qty, "
+    "work order qty, pieces, pcs, bedarf, jahresbedarf, jahresmenge, 需求量, 年需求量, 产量, 年产量, 订单数量, "
+    "batch size, lot size, losgröße, 批量",
+    kind="number",
+    minimum=0,
+)
+ORDER = Role(
+    "order",
+    "work order, production order, shop order, manufacturing order, wo, mo, case, case:concept:name, aufnr, "
+    "auftrag, auftrags, fertigungsauftrag, 工单, 订单, 生产订单, 生产工单, 制令单, 工作令",
+    weak="job, lot, ticket, batch, 批次, 单据",
+)
