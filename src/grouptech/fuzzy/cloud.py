@@ -1,0 +1,151 @@
+"""Fuzzy c-means on weighted points, as plain functions."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike, NDArray
+
+from grouptech.fuzzy import steps
+from grouptech.fuzzy.steps import BLOCK, Floats
+from grouptech.running import check_cancelled, map_tasks, thread_count
+
+# In units of points x centres x (dimensions + 8): about a millisecond, which pays for starting a thread.
+_CHUNK_WORK = 6_000_000
+_SEEDING_POINTS = 16_384
+
+
+@dataclass(frozen=True)
+class FuzzyPartition:
+    centres: Floats
+    membership: Floats
+    """Points by clusters; each row sums to 1."""
+    objective: float
+    """J, the sum of weight x membership^m x squared distance."""
+    m: float
+    iterations: int = 0
+
+    @property
+    def count(self) -> int:
+        return len(self.centres)
+
+    @cached_property
+    def labels(self) -> NDArray[np.intp]:
+        labels: NDArray[np.intp] = self.membership.argmax(axis=1)
+        return labels
+
+
+class Cloud:
+    """Weighted points, laid out once for any number of c-means runs."""
+
+    def __init__(self, points: ArrayLike, weights: ArrayLike | None = None) -> None:
+        self.points: Floats = np.require(points, np.float64, ["C", "W"])
+        size, dimensions = self.points.shape
+        self._weights = np.zeros((-(-size // BLOCK), BLOCK))
+        self.weights: Floats = self._weights.reshape(-1)[:size]
+        if weights is not None and np.asarray(weights).shape not in ((), (size,)):
+            raise ValueError(f"There must be one weight for each of the {size} points.")
+        self.weights[:] = 1 if weights is None else weights
+        if not (self.weights.min() >= 0 and 0 < self.weights.max() < np.inf):
+            raise ValueError("Weights must be finite and not negative, and not all zero.")
+        # Sums are taken from a point of the cloud, so that a far offset costs no digits.
+        self._origin = self.points[self.weights.argmax()].copy()
+        self._blocks = np.zeros((len(self._weights), dimensions, BLOCK))
+        variance = steps.pack(self.points, self._origin, self._weights, self._blocks)
+        if not np.isfinite(variance):
+            raise ValueError("Points must be finite, and below 1e150 in size.")
+        self.spread = max(variance, 0.0) ** 0.5
+        """The root mean square distance from the mean."""
+
+    def sample(self, size: int, rng: Generator) -> "Cloud":
+        """At most `size` of the points. Up to that size, the result does not depend on their order."""
+        rows = np.flatnonzero(self.weights)
+        if len(rows) > size:
+            rows = rng.choice(rows, size, replace=False, shuffle=False)
+        # Any direction without a pattern tells the points apart.
+        direction = np.sin(np.arange(1.0, self.points.shape[1] + 1))
+        rows = rows[np.einsum("ij,j->i", self.points.take(rows, axis=0), direction).argsort()]
+        return Cloud(self.points.take(rows, axis=0), self.weights[rows])
+
+    def spread_centres(self, count: int, rng: Generator, given: Floats | None = None) -> Floats:
+        """`count` well-spread first centres: those `given`, then points chosen by greedy k-means++."""
+        centres = np.zeros((count, self.points.shape[1]))
+        known = 0 if given is None else len(given)
+        if given is not None:
+            centres[:known] = given - self._origin
+        draws = rng.random((count, 2 + int(np.log(count))))
+        steps.spread_out(self._blocks, self._weights, draws, centres, known)
+        return centres + self._origin
+
+    def settle(self, start: Floats, m: float, tol: float, max_iter: int) -> FuzzyPartition:
+        """Alternate memberships and centres until no centre moves by `tol` times the spread."""
+        centres = np.ascontiguousarray(start - self._origin)
+        chunks = self._chunks(len(centres))
+        sums = np.zeros((len(chunks), len(centres), centres.shape[1] + 1))
+        parts = [
+            (self._blocks[c], self._weights[c], centres, float(m), sums[i]) for i, c in enumerate(chunks)
+        ]
+
+        def run(share: list[tuple[Floats, Floats, Floats, float, Floats]]) -> None:
+            for part in share:
+                steps.accumulate(*part)
+                check_cancelled()
+
+        threads = min(thread_count(), len(parts))
+        iterations = 0
+        while iterations < max_iter:
+            iterations += 1
+            if threads == 1:
+                run(parts)
+            else:
+                map_tasks(run, [parts[first::threads] for first in range(threads)], local=True)
+            if len(parts) > 1:
+                sums[0], sums[1:] = sums.sum(axis=0), 0
+            if steps.move(centres, sums[0]) < tol * (self.spread or 1.0):
+                break
+        return self.partition(centres + self._origin, m, iterations)
+
+    def partition(self, centres: Floats, m: float, iterations: int = 0) -> FuzzyPartition:
+        """The memberships that these centres give."""
+        membership = np.empty((len(self.points), len(centres)))
+        shifted = np.ascontiguousarray(centres - self._origin)
+
+        def run(chunk: slice) -> float:
+            rows = membership[chunk.start * BLOCK : chunk.stop * BLOCK]
+            touching = 1e-14 * self.spread
+            return steps.assign(self._blocks[chunk], self._weights[chunk], shifted, float(m), touching, rows)
+
+        objective = sum(map_tasks(run, self._chunks(len(centres)), local=True))
+        return FuzzyPartition(centres, membership, objective, m, iterations)
+
+    def _chunks(self, count: int) -> list[slice]:
+        """Runs of blocks. They depend on the size alone, so sums agree on any number of threads."""
+        blocks, dimensions = self._blocks.shape[:2]
+        pieces = blocks * BLOCK * count * (dimensions + 8) // _CHUNK_WORK
+        pieces = max(1, min(pieces, blocks // 4) // 2 * 2)
+        return [slice(*ends) for ends in pairwise(blocks * piece // pieces for piece in range(pieces + 1))]
+
+
+def fuzzy_cmeans(
+    points: ArrayLike,
+    count: int,
+    *,
+    m: float = 2.0,
+    weights: ArrayLike | None = None,
+    tol: float = 1e-7,
+    max_iter: int = 300,
+    n_init: int = 1,
+    seed: int = 0,
+) -> FuzzyPartition:
+    """The partition into `count` clusters with the lowest objective, of `n_init` runs."""
+    cloud = Cloud(points, weights)
+    rng = np.random.default_rng(seed)
+    sample = cloud.sample(max(_SEEDING_POINTS, 20 * count), rng)
+    best = cloud.settle(sample.spread_centres(count, rng), m, tol, max_iter)
+    for _run in range(1, n_init):
+        other = cloud.settle(sample.spread_centres(count, rng), m, tol, max_iter)
+        if other.objective < best.objective * (1 - 1e-10):
+            best = other
+    return best

@@ -1,0 +1,133 @@
+"""Shuffled frog leaping over sets of centres of any length: it finds the count and the centres together."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from grouptech.fuzzy.cloud import Cloud, FuzzyPartition
+from grouptech.fuzzy.steps import Floats
+from grouptech.fuzzy.validity import INDICES, IndexName, most_clusters
+from grouptech.messages import _
+from grouptech.running import map_seeded, progress
+
+Fitness = Callable[[Floats, FuzzyPartition], float]
+"""Scores a partition of the points; larger is better. It must pickle."""
+
+_SEARCH_POINTS = 4_000
+_LOCAL_STEPS = 12
+_PATIENCE = 4
+
+
+class Frog(NamedTuple):
+    fitness: float
+    centres: Floats
+
+
+@dataclass(frozen=True)
+class Pond:
+    """What every frog is made from and judged by."""
+
+    cloud: Cloud
+    fitness: Fitness
+    m: float
+    fewest: int
+    most: int
+
+    def frog(self, centres: Floats) -> Frog:
+        partition = self.cloud.settle(centres, self.m, 1e-3, _LOCAL_STEPS)
+        return Frog(self.fitness(self.cloud.points, partition), partition.centres)
+
+    def hatch(self, place: float, rng: Generator) -> Frog:
+        """A random frog whose length lies at `place`, from 0 to 1, on a log scale of the allowed ones."""
+        count = int(self.fewest * ((self.most + 1) / self.fewest) ** place)
+        return self.frog(self.cloud.spread_centres(min(count, self.most), rng))
+
+    def splice(self, leader: Frog, follower: Frog, rng: Generator) -> Frog:
+        """Cut both frogs, and join the leader's head to the follower's tail.
+
+        Centres are ordered by distance from a random point, so that the two pieces cover different ground.
+        """
+        spot = self.cloud.points[rng.integers(len(self.cloud.points))]
+        ahead, behind = (np.linalg.norm(frog.centres - spot, axis=1) for frog in (leader, follower))
+        radius = np.quantile(ahead, rng.random() ** 2)
+        centres = np.vstack([leader.centres[ahead > radius], follower.centres[behind <= radius]])
+        centres = centres[: self.most]
+        return self.frog(self.cloud.spread_centres(max(len(centres), self.fewest), rng, centres))
+
+    def evolve(self, leaps: int, champion: Frog, memeplex: list[Frog], rng: Generator) -> list[Frog]:
+        """The worst frog leaps towards the memeplex's best, else the pond's best, else anywhere."""
+        for _leap in range(leaps):
+            *others, worst = _ranked(memeplex)
+            for leader in (others[0], champion):
+                frog = self.splice(leader, worst, rng)
+                if frog.fitness > worst.fitness:
+                    break
+            else:
+                frog = self.hatch(rng.random(), rng)
+            memeplex = [*others, frog]
+        return memeplex
+
+    def polish(self, frog: Frog, rng: Generator) -> Frog:
+        """Drop or add one centre at a time, for as long as that helps."""
+        while True:
+            count = len(frog.centres)
+            starts = [np.delete(frog.centres, i, axis=0) for i in range(count) if count > self.fewest]
+            if count < self.most:
+                starts += [self.cloud.spread_centres(count + 1, rng, frog.centres) for _try in range(6)]
+            better = _ranked([frog, *map(self.frog, starts)])[0]
+            if better is frog:
+                return frog
+            frog = better
+
+
+def leap_frogs(
+    points: ArrayLike,
+    *,
+    m: float = 2.0,
+    min_clusters: int = 2,
+    max_clusters: int | None = None,
+    fitness: IndexName | Fitness = "chen_linkens",
+    memeplexes: int = 4,
+    frogs: int = 5,
+    leaps: int = 3,
+    shuffles: int = 20,
+    seed: int = 0,
+) -> FuzzyPartition:
+    """The fittest partition found. Its `iterations` is the number of shuffles.
+
+    A fitness function sees the points as given, unless there are over 4,000: then it sees a sample.
+    """
+    rng = np.random.default_rng(seed)
+    cloud = Cloud(points)
+    size = len(cloud.points)
+    most = min(size, max_clusters or max(min_clusters, most_clusters(min(size, _SEARCH_POINTS))))
+    pond = Pond(
+        cloud.sample(_SEARCH_POINTS, rng) if size > _SEARCH_POINTS else cloud,
+        INDICES[fitness].fitness if isinstance(fitness, str) else fitness,
+        m,
+        min(min_clusters, most),
+        most,
+    )
+    with progress(_("Frog leaping")):
+        places = np.linspace(0, 1, memeplexes * frogs).tolist()
+        population = _ranked(map_seeded(pond.hatch, places, seed=seed))
+        shuffle = improved = 0
+        while shuffle < min(shuffles, improved + _PATIENCE):
+            shuffle += 1
+            champion = population[0]
+            groups = [population[first::memeplexes] for first in range(memeplexes)]
+            groups = map_seeded(partial(pond.evolve, leaps, champion), groups, seed=int(rng.integers(2**32)))
+            population = _ranked([frog for group in groups for frog in group])
+            if population[0].fitness > champion.fitness + 1e-4 * abs(champion.fitness):
+                improved = shuffle
+        best = pond.polish(population[0], rng)
+        return cloud.partition(cloud.settle(best.centres, m, 1e-7, 300).centres, m, shuffle)
+
+
+def _ranked(frogs: list[Frog]) -> list[Frog]:
+    return sorted(frogs, key=lambda frog: -frog.fitness)
