@@ -2,23 +2,36 @@
 
 from collections.abc import Callable
 from pkgutil import resolve_name
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from grouptech.messages import N_
+
+if TYPE_CHECKING:
+    from grouptech.report import Result
 
 
 class Command(NamedTuple):
     target: str
     question: str
 
-    def function(self) -> Callable[..., Any]:
-        function: Callable[..., Any] = resolve_name(f"grouptech.{self.target}")
+    def function(self) -> Callable[..., "Result"]:
+        function: Callable[..., Result] = resolve_name(f"grouptech.{self.target}")
         return function
 
     @property
     def needs_library(self) -> bool:
         """The function is a method of `CaseLibrary`."""
         return ":CaseLibrary." in self.target
+
+    def run(self, arguments: dict[str, Any]) -> "Result":
+        """Call the study. A method of `CaseLibrary` finds its file under "library"."""
+        keywords = dict(arguments)
+        owner = (
+            [resolve_name("grouptech.reuse:CaseLibrary")(keywords.pop("library"))]
+            if self.needs_library
+            else []
+        )
+        return self.function()(*owner, **keywords)
 
 
 COMMANDS = {

@@ -104,6 +104,10 @@ class Option:
     shared: bool
 
     @property
+    def required(self) -> bool:
+        return self.default is inspect.Parameter.empty
+
+    @property
     def marks(self) -> list[Any]:
         return _unwrap(self.annotation)[1]
 

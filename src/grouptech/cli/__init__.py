@@ -1,0 +1,69 @@
+"""The `grouptech` command. Each subcommand is imported only when it runs."""
+
+import io
+import os
+import re
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from grouptech import __version__
+from grouptech.catalogue import COMMANDS
+from grouptech.errors import InputError
+
+
+def build_app() -> App:
+    app = App(
+        name="grouptech",
+        help="What belongs together in your plant. Start with: grouptech demo",
+        version=__version__,
+        help_format="plaintext",
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+    )
+    app.command(
+        "grouptech.cli.demo:demo", name="demo", help="Write example inputs and their reports.", sort_key=0
+    )
+    app.command(
+        "grouptech.cli.serve:serve", name="serve", help="Open the workbench in a browser.", sort_key=1
+    )
+    reuse = App(name="reuse", help="Which past assembly process should a new one start from?", sort_key=50)
+    app.command(reuse)
+    for position, (name, command) in enumerate(COMMANDS.items(), start=2):
+        group, _space, last = name.rpartition(" ")
+        target = f"grouptech.cli.studies:{name.replace(' ', '_')}"
+        (reuse if group else app).command(target, name=last, help=command.question, sort_key=position)
+    return app
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command line, and return its exit code."""
+    try:
+        build_app()(list(arguments), exit_on_error=False, print_error=False)
+    except (CycloptsError, InputError) as error:
+        if isinstance(error, CycloptsError):
+            error.verbose = False
+        # A mistyped command line is echoed, and may hold a database password.
+        message = re.sub(r"(://[^:/\s]*:)\S*@", r"\1***@", str(error))
+        sys.stderr.write(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", message) + "\n")
+        return 2
+    return 0
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A Windows-1252 console cannot show Chinese names.
+            stream.reconfigure(errors="replace")
+    try:
+        code = run(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os._exit(1)
+    except (KeyboardInterrupt, SystemExit) as stop:
+        if isinstance(stop, KeyboardInterrupt) or stop.code == 130:
+            # Worker threads may be in the middle of compiling, and would hold up a normal exit.
+            os._exit(130)
+        raise
+    sys.exit(code)

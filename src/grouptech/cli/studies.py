@@ -1,0 +1,121 @@
+"""Each study function as a command: its own options, the shared ones, `--json` and `-o`."""
+
+import inspect
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_origin
+
+from cyclopts import Group, Parameter
+from rich.console import Console
+
+from grouptech.catalogue import COMMANDS, Command
+from grouptech.cli.progress import showing_progress
+from grouptech.errors import InputError
+from grouptech.messages import LANGUAGE, _, using
+from grouptech.options import Mark, Option, help_texts, options_of
+from grouptech.report import Result
+from grouptech.report.saving import as_json, check_output
+from grouptech.report.terminal import summary
+from grouptech.report.values import printable
+from grouptech.tables.sources import is_file
+
+_OWN, _OUTPUT, _SHARED = (
+    Group(title, sort_key=key) for key, title in enumerate(("Study", "Output", "Any study"))
+)
+# Only these take several values after one flag; for the rest that would swallow the input file.
+_TAKE_SEVERAL = {"settings"}
+
+
+def __getattr__(name: str) -> Callable[..., None]:
+    """Builds a command when Cyclopts asks for it, so that only its study is imported."""
+    if name.replace("_", " ") not in COMMANDS:
+        raise AttributeError(name)
+    return _as_command(COMMANDS[name.replace("_", " ")])
+
+
+def _as_command(command: Command) -> Callable[..., None]:
+    function = command.function()
+    options, helps = options_of(function), help_texts(function)
+    parameters = [_parameter(option, helps.get(option.name, "")) for option in options.values()]
+    if command.needs_library:
+        library = Annotated[str, Parameter(help="The case library's file.", group=_OWN)]
+        parameters.insert(
+            0, inspect.Parameter("library", inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=library)
+        )
+    saved = Parameter(
+        name=["--output", "-o"], help="Save as .html, .xlsx, .csv or .json. Repeatable.", group=_OUTPUT
+    )
+    printed = Parameter(
+        help="Print one JSON document instead of the summary.", group=_OUTPUT, show_default=False
+    )
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    parameters += [
+        inspect.Parameter("output", keyword, default=None, annotation=Annotated[list[Path] | None, saved]),
+        inspect.Parameter("json", keyword, default=False, annotation=Annotated[bool, printed]),
+    ]
+    signature = inspect.Signature(parameters)
+
+    def run(*args: Any, **kwargs: Any) -> None:
+        given = dict(signature.bind(*args, **kwargs).arguments)
+        outputs, json = given.pop("output", None) or [], given.pop("json", False)
+        with using(LANGUAGE, given.get("lang") or "en"):
+            _check_outputs(outputs, given, options)
+            with showing_progress():
+                result = command.run(given)
+                for path in outputs:
+                    result.save(path)
+            _show(result, outputs, json)
+
+    run.__signature__ = signature  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    run.__doc__ = inspect.cleandoc(function.__doc__ or "").partition("\nArgs:")[0]
+    return run
+
+
+def _parameter(option: Option, help_text: str) -> inspect.Parameter:
+    """Cyclopts only splits the command line; the study checks the values, for every door alike."""
+    kind, default = option.plain_type, option.default
+    if option.repeatable:
+        kind = list[str]
+    elif option.is_input or not (kind in (bool, int, float) or get_origin(kind) in (Literal, list, tuple)):
+        kind = str
+    settings = Parameter(
+        help=help_text,
+        group=_SHARED if option.shared else _OWN,
+        show_default=bool(default) or (default == 0 and default is not False),
+        consume_multiple=option.name in _TAKE_SEVERAL,
+        negative=None if default is True else (),
+        json_list=False,
+    )
+    place = inspect.Parameter.POSITIONAL_OR_KEYWORD if option.positional else inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(option.name, place, default=default, annotation=Annotated[kind, settings])
+
+
+def _check_outputs(outputs: list[Path], given: dict[str, Any], options: dict[str, Option]) -> None:
+    inputs = [
+        value
+        for name, value in given.items()
+        if (name == "library" or options[name].is_input) and is_file(value)
+    ]
+    written = [
+        value for name, value in given.items() if name in options and Mark.OUTPUT_FILE in options[name].marks
+    ]
+    for path in outputs:
+        check_output(path, inputs)
+        if any(Path(other).resolve() == path.resolve() for other in [*written, *inputs] if other):
+            raise InputError(_("{file} is named for two different files.", file=path), option="output")
+
+
+def _show(result: Result, outputs: list[Path], json: bool) -> None:
+    if json:
+        sys.stdout.write(as_json(result, ascii_only=(sys.stdout.encoding or "").lower() != "utf-8") + "\n")
+        return
+    console = Console(width=None if sys.stdout.isatty() else 110)
+    console.print(summary(result, console.width))
+    for path in outputs:
+        console.out(printable(_("Saved {file}", file=path)), highlight=False)
+    if not outputs and result.charts:
+        console.out(
+            _("Add -o report.html or -o report.xlsx for the whole report."), style="dim", highlight=False
+        )
