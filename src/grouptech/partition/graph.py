@@ -1,0 +1,82 @@
+"""A sparse undirected graph, and merging its nodes."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from grouptech.kernels import kernel
+
+Integers = NDArray[np.int64]
+Floats = NDArray[np.float64]
+
+
+class Graph(NamedTuple):
+    """Node `i` is linked to `others[starts[i]:starts[i + 1]]`. Each link is stored at both its ends."""
+
+    starts: Integers
+    others: Integers
+    weights: Floats
+
+    @classmethod
+    def from_pairs(cls, count: int, sources: ArrayLike, targets: ArrayLike, weights: ArrayLike) -> "Graph":
+        """Repeated pairs and both directions are summed; links from a node to itself are dropped."""
+        first, second = np.asarray(sources, np.int64), np.asarray(targets, np.int64)
+        values = np.broadcast_to(np.asarray(weights, np.float64), first.shape)
+        ends = np.concatenate([first, second]), np.concatenate([second, first])
+        return cls(*_summed(count, *ends, np.concatenate([values, values])))
+
+    @classmethod
+    def from_matrix(cls, matrix: ArrayLike) -> "Graph":
+        """From a square from-to matrix: the link between i and j weighs `matrix[i, j] + matrix[j, i]`."""
+        square = np.asarray(matrix)
+        rows, columns = np.nonzero(square)
+        return cls.from_pairs(len(square), rows, columns, square[rows, columns])
+
+    @property
+    def nodes(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def owners(self) -> Integers:
+        """The node at the near end of each stored link."""
+        return np.repeat(np.arange(self.nodes), self.starts[1:] - self.starts[:-1])
+
+    def cut(self, labels: Integers) -> float:
+        """The weight of the links between groups."""
+        return float(self.weights[labels[self.owners] != labels[self.others]].sum() / 2)
+
+    def inside(self, labels: Integers, count: int) -> Floats:
+        """The weight of the links inside each of `count` groups."""
+        near = labels[self.owners]
+        return np.bincount(near, self.weights * (near == labels[self.others]), count) / 2
+
+    def merged(self, labels: Integers, count: int) -> "Graph":
+        """The graph between `count` groups. Nodes labelled -1 are left out."""
+        return Graph(*_summed(count, labels[self.owners], labels[self.others], self.weights))
+
+
+@kernel
+def _summed(count: int, near: Integers, far: Integers, values: Floats) -> tuple[Integers, Integers, Floats]:
+    first = np.full(count, -1, np.int64)
+    following = np.full(len(near), -1, np.int64)
+    for link in range(len(near)):
+        if near[link] != far[link] and near[link] >= 0 and far[link] >= 0 and values[link] != 0:
+            following[link] = first[near[link]]
+            first[near[link]] = link
+    starts = np.full(count + 1, 0, np.int64)
+    others = np.full(len(near), 0, np.int64)
+    weights = np.zeros(len(near))
+    place = np.full(count, -1, np.int64)
+    used = 0
+    for node in range(count):
+        link = first[node]
+        while link >= 0:
+            if place[far[link]] < starts[node]:
+                place[far[link]] = used
+                others[used] = far[link]
+                used += 1
+            weights[place[far[link]]] += values[link]
+            link = following[link]
+        starts[node + 1] = used
+    return starts, others[:used], weights[:used]
