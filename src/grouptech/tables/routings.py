@@ -1,0 +1,377 @@
+"""Routings in every shape, as one long table in the order of each part's steps."""
+
+import re
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from grouptech.messages import _, listing, note
+from grouptech.tables import numbers
+from grouptech.tables import routing_shapes as shapes
+from grouptech.tables.names import join_spellings
+from grouptech.tables.reader import read_sheet
+from grouptech.tables.roles import Columns, Role, header_key
+from grouptech.tables.routing_times import (
+    SETUP,
+    TIME,
+    UNIT,
+    TimePer,
+    TimeUnit,
+    is_unit_column,
+    read_hours,
+    unit_column,
+)
+from grouptech.tables.sheet import Sheet, Table, chosen_headers
+from grouptech.tables.sources import TableSource
+from grouptech.tables.vocabulary import MACHINE, PART, QUANTITY, STEP
+
+
+def _amount(name: str, headers: str, weak: str = "") -> Role:
+    return Role(name, headers, weak, kind="number", required=False, minimum=0)
+
+
+LOT_SIZE = _amount(
+    "lot_size", "batch size, lot qty, lot quantity, batch qty, losgröße, 批量, 生产批量", "lot, batch"
+)
+REVENUE = _amount("revenue", "annual revenue, sales, annual sales, turnover, umsatz, 销售额, 收入, 年销售额")
+CONTAINER = _amount(
+    "container",
+    "pieces per container, pcs per container, parts per container, qty per container, container size, "
+    "container qty, container quantity, per container, pieces per bin, pieces per pallet, pieces per trip, "
+    "transfer batch, behältermenge, stück je behälter, 每箱数量, 装箱数, 容器容量, 转运批量",
+)
+PART_FACTS = (QUANTITY.optional(), LOT_SIZE, REVENUE, CONTAINER)
+BASE_QUANTITY = _amount("base_quantity", "base qty, bmsch, basismenge, 基本数量, 基准数量, 基础数量, 基数")
+OUTSIDE = Role(
+    "outside",
+    "outside operation, outside processing, outsourced, subcontract, subcontracted, subcon, external, osp, "
+    "fremd, fremdbearbeitung, 委外, 外协, 是否委外, 是否外协",
+    weak="control key, steuerschlüssel, operation type, op type, 工序类型, 加工方式, 控制码",
+    kind="text",
+    required=False,
+)
+ALTERNATIVE = Role(
+    "alternative",
+    "alt, alternate, alt routing, alternate routing, alternative routing, routing alternative, alt route, "
+    "group counter, plnal, plangruppenzähler, 替代工艺, 替代路线, 组计数器",
+    weak="primary, is primary, routing version, routing type, routing, route, variant, version, 工艺版本, 工艺路线, 路线, 版本",
+    kind="text",
+    required=False,
+)
+ROUTE = Role(
+    "route",
+    "routing, machine sequence, process route, arbeitsplan, arbeitsfolge, 工艺路线, 加工路线, 路线",
+    weak="operation sequence, sequence, operations, process flow, flow, path, process, steps, 工艺流程, 工艺, 工序",
+    kind="text",
+)
+
+_PART = PART.but(fill_down=True)
+_STEP = STEP.optional(kind="text")
+_FACTS = Columns(*PART_FACTS)
+_LONG = (_PART, MACHINE, _STEP, *PART_FACTS, TIME, SETUP, BASE_QUANTITY, OUTSIDE, ALTERNATIVE)
+_OUTSIDE_NAME = r"(?i)委外|外协|外協|外发|outside(?:$|[\s_-]+[^d])|outsourc|subcon|fremd|^osp\b|^extern(?:al)?(?:$|.(?:proc|op|serv))|^pp02$"
+_INSIDE = r"(?i)^(?:in[ -]?house|inside|intern(?:al)?|eigen.*|make|自制|厂内|内部|pp01)$"
+_PRIMARY = (
+    r"(?i)^(?:primary|main|standard|std|default|preferred|haupt.*|主.*|标准.*|默认|y|yes|true|x|ja|是)$"
+)
+
+
+def _has_other_shape(sheet: Sheet) -> bool:
+    named = sheet.has(Columns(PART)) and (shapes.operation_columns(sheet) or _route_header(sheet))
+    cornered = sheet.has(Columns(PART)) or sheet.has(Columns(MACHINE)) or len(sheet.headers) > 3
+    return bool(named or (cornered and shapes.matrix_columns(sheet, _FACTS)))
+
+
+ROUTINGS = Columns(
+    *_LONG, UNIT, ROUTE.optional(), other_shape=_has_other_shape, sheet_names="routing, arbeitsplan, 工艺路线"
+)
+
+
+@dataclass(frozen=True)
+class Routings:
+    """Every part's primary routing.
+
+    `frame` has a row for each operation, sorted by part (as first listed) and step: `part`; `step`, a
+    number; `machine`, null where blank; `outside`; `extra`, true for the further resources of a step that
+    lists several; and `row`. Where the input has them: `time` and `setup` in hours, and the part's
+    `quantity`, `lot_size`, `revenue` and `container` on each of its rows.
+    """
+
+    frame: pl.DataFrame
+    ordered: bool
+    """The input states a sequence. Otherwise the steps only follow the order of its rows."""
+    time_per: TimePer | None
+    """What `time` is for, or None if nothing says. A base quantity is already divided out."""
+    table: Table
+    machines: pl.Series | None = None
+    """For a matrix: all its machines, unused ones included."""
+
+
+def read_routings(
+    source: TableSource,
+    name: str = "routings",
+    *,
+    rows: shapes.Rows | None = None,
+    time_per: TimePer | None = None,
+    time_unit: TimeUnit | None = None,
+) -> Routings:
+    """Read routings. `time_per` and `time_unit` apply where the table does not state them."""
+    return routings_from(read_sheet(source, ROUTINGS, name), rows, time_per, time_unit)
+
+
+def routings_from(
+    sheet: Sheet, rows: shapes.Rows | None, time_per: TimePer | None, time_unit: TimeUnit | None
+) -> Routings:
+    sheet = _without_false_friends(sheet)
+    table, frame, ordered, machines = _operations(sheet, rows)
+    chosen_unit = chosen_headers(ROUTINGS, sheet.input, sheet.headers).get("unit")
+    for role in ("time", "setup"):
+        if role not in frame.columns or not frame[role].count():
+            frame = frame.drop(role, strict=False)
+            continue
+        header = table.headers[role]
+        column = unit_column(sheet, header, chosen_unit and sheet.header_named(chosen_unit, "column"))
+        units = sheet.text(column)[frame["position"]] if column and chosen_unit != "" else None
+        hours, basis = read_hours(sheet, header, frame[role], units, time_unit)
+        if role == "time" and "base_quantity" in table:
+            base = frame["base_quantity"]
+            hours, basis = hours / base.set(base.fill_null(0) == 0, 1), "piece"
+        frame = frame.with_columns(hours.alias(role))
+        time_per = (basis or time_per) if role == "time" else time_per
+    frame = frame.with_columns(outside=_outside(table, frame))
+    frame = _in_step_order(_primary_only(frame, table) if ordered or "alternative" in table else frame)
+    return Routings(_with_part_facts(frame), ordered, time_per, table, machines)
+
+
+def _without_false_friends(sheet: Sheet) -> Sheet:
+    """Rename the columns whose usual meaning the content rules out."""
+    found, renamed = sheet.matches(ROUTINGS), {}
+    for header in found.get("machine", []) if len(found.get("machine", [])) > 1 else ():
+        # SAP heads its machine time "Machine", beside "Work center".
+        following = sheet.headers[sheet.headers.index(header) + 1 :][:1]
+        if following and is_unit_column(sheet, following[0]):
+            renamed[header] = "Machine time"
+    for role in ("container", "lot_size"):
+        for header in found.get(role, ()):
+            if header_key(header) in ("lot", "batch", "container") and not _is_numeric(sheet, header):
+                renamed[header] = f"{header} name"
+    if "step" in found and "part" in found and "step" not in chosen_headers(ROUTINGS, sheet.input):
+        # SAP's "Sequence" numbers whole alternatives; its steps are under "Operation".
+        first, parts = found["step"][0], sheet.text(found["part"][0])
+        for other in sheet.headers:
+            if other != first and STEP.rank(other) is not None and _is_numeric(sheet, other):
+                distinct = [pl.DataFrame([parts, sheet.frame[h]]).n_unique() for h in (first, other)]
+                if distinct[0] < 0.6 * distinct[1] and "alternative" not in found:
+                    renamed[first] = "Alternative"
+    renamed = {old: new for old, new in renamed.items() if new not in sheet.headers}
+    return replace(sheet, frame=sheet.frame.rename(renamed)) if renamed else sheet
+
+
+def _is_numeric(sheet: Sheet, header: str) -> bool:
+    return bool(sheet.text(header).head(500).str.contains(r"^[\d.,\s]+$").all())
+
+
+def _route_header(sheet: Sheet) -> str | None:
+    """The column of route strings: by its usual header, or else the one list that mentions machines."""
+    lists = [
+        header
+        for header in sheet.headers
+        if sheet.frame[header].dtype == pl.String
+        and sheet.frame[header].head(200).str.contains(r"\w\W+\w").any()
+    ]
+    named = sheet.matches(Columns(PART, ROUTE)).get("route", [])
+    if "route" in chosen_headers(ROUTINGS, sheet.input) or (named and ROUTE.rank(named[0]) == 0):
+        return named[0] if named else sheet.typed(Columns(ROUTE)).headers["route"]
+    likely = [
+        h for h in lists if h in named or re.search(r"(?i)(?:machine|rout).*(?:seq|list|order|string)", h)
+    ]
+    return likely[0] if len(likely) == 1 else None
+
+
+def _operations(sheet: Sheet, rows: shapes.Rows | None) -> tuple[Table, pl.DataFrame, bool, pl.Series | None]:
+    """The typed sheet; its operations, each with the `position` of its row; if they are ordered; machines."""
+    found = sheet.matches(Columns(*_LONG))
+    long = "part" in found and "machine" in found
+    if not long and "part" in found and (columns := shapes.operation_columns(sheet)):
+        table = sheet.typed(Columns(_PART, *PART_FACTS, ALTERNATIVE))
+        operations, time_header = shapes.unpivot_operations(sheet, columns)
+        table.headers.update({"time": time_header} if time_header else {})
+        return table, _beside(table, operations), True, None
+    if not long and "part" in found and (header := _route_header(sheet)):
+        route = ROUTE.but(headers=header.replace(",", " "), weak="")
+        table = sheet.typed(Columns(_PART, route, *PART_FACTS, TIME, SETUP, BASE_QUANTITY, ALTERNATIVE))
+        lists = shapes.split_routes(table.frame["route"], certain=True)
+        assert lists is not None
+        return table, _from_lists(table, lists), True, None
+    if not long and (body := shapes.matrix_columns(sheet, _FACTS)):
+        rows = shapes.matrix_rows(sheet, body, rows)
+        operations, machines, ordered = shapes.unpivot_matrix(sheet, body, rows)
+        table = sheet.typed(_FACTS if rows == "parts" else Columns())
+        operations = operations.with_columns(pl.col("step").fill_null(pl.int_range(pl.len())))
+        return table, operations.hstack(table.frame[operations["position"]]), ordered, machines
+    table = sheet.typed(Columns(*_LONG))
+    table.require_filled("part")
+    frame = table.frame.with_row_index("position")
+    single = (
+        "step" not in table and frame.select(*{"part", "alternative"} & {*frame.columns}).is_unique().all()
+    )
+    if single and (lists := shapes.split_routes(frame["machine"], certain=False)) is not None:
+        return table, _from_lists(table, lists), True, None
+    exact = [sheet.frame[table.headers[role]].alias(role) for role in ("time", "setup") if role in table]
+    return table, frame.with_columns(*exact, step=_steps(table)), "step" in table, None
+
+
+def _beside(table: Table, operations: pl.DataFrame) -> pl.DataFrame:
+    """Operations with the other columns of their rows. A row without any keeps its part."""
+    table.require_filled("part")
+    rest = table.frame.drop("machine", "step", "time", "setup", strict=False).with_row_index("position")
+    frame = rest.join(operations, on="position", how="left", maintain_order="left_right")
+    return frame.with_columns(pl.col("step").fill_null(1), machine=join_spellings(frame["machine"]))
+
+
+def _from_lists(table: Table, lists: pl.Series) -> pl.DataFrame:
+    operations = shapes.explode_lists(lists, "machine")
+    for role in ("time", "setup"):
+        if role not in table:
+            continue
+        times = shapes.split_times(table.frame[role])
+        for position in (times.list.len() != lists.list.len()).arg_true().head(1):
+            note(
+                _(
+                    '"{header}" was left out: row {row} does not have one time for each operation.',
+                    header=table.headers[role],
+                    row=table.frame["row"][position],
+                )
+            )
+            break
+        else:
+            each = shapes.explode_lists(times, role)
+            operations = operations.join(each, on=["position", "step"], how="left", maintain_order="left")
+    return _beside(table, operations)
+
+
+def _steps(table: Table) -> pl.Series:
+    """Steps as numbers: `OP20` is 20, and `20A` follows it. Without numbers, the order of the rows."""
+    row_order = table.frame["row"].cast(pl.Float64)
+    if "step" not in table:
+        return row_order
+    header, text = table.headers["step"], table.frame["step"]
+    steps = text.cast(pl.Float64, strict=False)
+    if steps.null_count() > text.null_count():
+        found = text.str.extract_groups(
+            r"(?i)^(?:[a-z]{1,9}|工序)?[\s._-]*(\d+(?:[.,]\d+)?)(?:([a-z])\b)?(?:$|\W)"
+        )
+        number, letter = found.struct.unnest().get_columns()
+        after = letter.str.to_lowercase().str.to_integer(base=36).fill_null(0) / 100
+        steps = number.str.replace(",", ".", literal=True).cast(pl.Float64) + after
+    if 2 * steps.count() <= text.count():
+        note(_('"{header}" holds no step numbers, so the order of the rows is the sequence.', header=header))
+        return row_order
+    for row in table.frame["row"].filter(steps.is_null() & table.frame["machine"].is_not_null()).head(1):
+        value = text[table.frame["row"].index_of(row) or 0] or ""
+        raise table.error(
+            _('{header} is "{value}", but must be a number.', header=header, value=value), row, "step"
+        )
+    return steps
+
+
+def _outside(table: Table, frame: pl.DataFrame) -> pl.Series:
+    machines = frame["machine"].drop_nulls().unique()
+    outside = frame["machine"].is_in(machines.filter(machines.str.contains(_OUTSIDE_NAME)).implode())
+    if "outside" not in table:
+        return outside.fill_null(False)
+    text = frame["outside"]
+    said = text.str.contains(_OUTSIDE_NAME)
+    if not OUTSIDE.rank(table.headers["outside"]):
+        # Under such a header, a supplier's name also means yes.
+        other = ~numbers.is_missing(text) & ~text.str.contains(_INSIDE)
+        said = numbers.to_flags(text).fill_null(other)
+    return outside.fill_null(False) | said.fill_null(False)
+
+
+def _primary_only(frame: pl.DataFrame, table: Table) -> pl.DataFrame:
+    """Keep one routing of each part: the one marked as primary, or else the lowest, or else the first."""
+    listed = frame
+    if "alternative" in table:
+        name = pl.col("alternative")
+        marks_primary = "primary" in header_key(table.headers["alternative"])
+        marks_alternative = not marks_primary and ALTERNATIVE.rank(table.headers["alternative"]) == 0
+        yes = name.str.contains(r"(?i)^(?:y|yes|true|x|ja|是)$")
+        number = name.str.extract(r"(\d{1,15})").cast(pl.Int64)
+        if not marks_primary and _only_heads_its_rows(frame):
+            frame = frame.with_columns(name.forward_fill().over("part"))
+        order = [
+            ~(name.str.contains(_PRIMARY) & ~(yes & marks_alternative)).fill_null(not marks_primary),
+            (-number if marks_primary else number).fill_null(0),
+            pl.col("row"),
+        ]
+        frame = frame.filter(name.eq_missing(name.sort_by(order).first().over("part")))
+    if frame.select("part", "step").is_duplicated().any():
+        # With nothing to name them, a second routing shows as steps that start again.
+        step = pl.col("step")
+        falls = (step < step.shift()).fill_null(False)
+        restarts = (step.first() == step.min()) & (~falls | (step <= step.first())).all()
+        frame = frame.filter(~(restarts & (falls.cum_sum() > 0)).over("part"))
+    if frame.height < listed.height:
+        others = listed.join(frame, on=["position", "step"], how="anti", maintain_order="left")["part"]
+        note(
+            _(
+                "Only the primary routing is used for parts that have alternatives: {parts}.",
+                parts=listing(others.unique(maintain_order=True)),
+            )
+        )
+    return frame
+
+
+def _only_heads_its_rows(frame: pl.DataFrame) -> bool:
+    """Whether a routing's name is written on its first row only, as under merged cells."""
+    first = frame.filter(pl.col("part").is_first_distinct())["alternative"]
+    named = frame.drop_nulls("alternative").select("part", "alternative")
+    return not first.has_nulls() and not named.is_duplicated().any()
+
+
+def _in_step_order(frame: pl.DataFrame) -> pl.DataFrame:
+    frame = frame.sort(
+        pl.col("position").min().over("part"),
+        pl.int_range(pl.len()).min().over("part"),
+        "step",
+        maintain_order=True,
+    )
+    same_step = (
+        (pl.col("part") == pl.col("part").shift()) & (pl.col("step") == pl.col("step").shift())
+    ).fill_null(False)
+    if frame.select(same_step.any()).item():
+        repeated = ~frame.select(pl.struct("part", "step", "machine").is_first_distinct()).to_series()
+        if repeated.any():
+            note(
+                _(
+                    "Operations that are listed twice count once (rows {rows}).",
+                    rows=listing(frame["row"].filter(repeated)),
+                )
+            )
+        frame = frame.filter(~repeated)
+    frame = frame.with_columns(extra=same_step)
+    if frame["extra"].any():
+        note(
+            _(
+                "Where one step lists several machines, the part needs them all and moves to the first: {parts}.",
+                parts=listing(frame["part"].filter(frame["extra"]).unique(maintain_order=True)),
+            )
+        )
+    return frame
+
+
+def _with_part_facts(frame: pl.DataFrame) -> pl.DataFrame:
+    facts = [role.name for role in PART_FACTS if role.name in frame.columns and frame[role.name].count()]
+    if "quantity" in facts:
+        uneven = frame.filter(pl.col("quantity").max().over("part") > pl.col("quantity").min().over("part"))
+        if uneven.height:
+            note(
+                _(
+                    "Where a part's steps have different quantities, its first step's is used: {parts}.",
+                    parts=listing(uneven["part"].unique(maintain_order=True)),
+                )
+            )
+    times = [role for role in ("time", "setup") if role in frame.columns]
+    firsts = [pl.col(name).drop_nulls().first().over("part") for name in facts]
+    return frame.select("part", "step", "machine", "outside", "extra", *times, *firsts, "row")
