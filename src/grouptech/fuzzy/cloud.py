@@ -49,7 +49,7 @@ class Cloud:
             raise ValueError(f"There must be one weight for each of the {size} points.")
         self.weights[:] = 1 if weights is None else weights
         if not (self.weights.min() >= 0 and 0 < self.weights.max() < np.inf):
-            raise ValueError("Weights must be finite and not negative, and not all zero.")
+            raise ValueError("The weights must be finite, not negative, and not all zero.")
         # Sums are taken from a point of the cloud, so that a far offset costs no digits.
         self._origin = self.points[self.weights.argmax()].copy()
         self._blocks = np.zeros((len(self._weights), dimensions, BLOCK))

@@ -20,6 +20,7 @@ class FrogLeapFCM(FuzzyClusterer):
         min_clusters: The fewest clusters.
         max_clusters: The most clusters. Default: the square root of the number of samples, at most 63.
         fitness: The name of a validity index, or a function of the points and a partition to maximise.
+            Default: the Chen-Linkens index, with scattered noise left out and near pairs split.
         n_memeplexes: The number of groups of frogs.
         n_frogs: The frogs in each group.
         n_leaps: The leaps in each group between shuffles.
@@ -41,7 +42,7 @@ class FrogLeapFCM(FuzzyClusterer):
         m: float = 2.0,
         min_clusters: int = 2,
         max_clusters: int | None = None,
-        fitness: IndexName | Fitness = "chen_linkens",
+        fitness: IndexName | Fitness | None = None,
         n_memeplexes: int = 4,
         n_frogs: int = 5,
         n_leaps: int = 3,
@@ -64,7 +65,7 @@ class FrogLeapFCM(FuzzyClusterer):
             lowest["max_clusters"] = self.min_clusters
         for name, limit in lowest.items():
             check_scalar(getattr(self, name), name, Integral, min_val=limit)
-        if not callable(self.fitness) and self.fitness not in INDICES:
+        if not callable(self.fitness) and self.fitness not in (None, *INDICES):
             raise ValueError(
                 f"fitness is {self.fitness!r}, but must be a function or one of {list(INDICES)}."
             )

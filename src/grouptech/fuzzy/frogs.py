@@ -1,7 +1,7 @@
 """Shuffled frog leaping over sets of centres of any length: it finds the count and the centres together."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
+from grouptech.fuzzy.blind_spots import scattered, split_pairs
 from grouptech.fuzzy.cloud import Cloud, FuzzyPartition
 from grouptech.fuzzy.steps import Floats
 from grouptech.fuzzy.validity import INDICES, IndexName, most_clusters
@@ -84,6 +85,22 @@ class Pond:
                 return frog
             frog = better
 
+    def search(
+        self, memeplexes: int, frogs: int, leaps: int, shuffles: int, rng: Generator
+    ) -> FuzzyPartition:
+        places = np.linspace(0, 1, memeplexes * frogs).tolist()
+        population = _ranked(map_seeded(self.hatch, places, seed=int(rng.integers(2**32))))
+        shuffle = improved = 0
+        while shuffle < min(shuffles, improved + _PATIENCE):
+            shuffle += 1
+            champion = population[0]
+            groups = [population[first::memeplexes] for first in range(memeplexes)]
+            groups = map_seeded(partial(self.evolve, leaps, champion), groups, seed=int(rng.integers(2**32)))
+            population = _ranked([frog for group in groups for frog in group])
+            if population[0].fitness > champion.fitness + 1e-4 * abs(champion.fitness):
+                improved = shuffle
+        return self.cloud.partition(self.polish(population[0], rng).centres, self.m, shuffle)
+
 
 def leap_frogs(
     points: ArrayLike,
@@ -91,7 +108,7 @@ def leap_frogs(
     m: float = 2.0,
     min_clusters: int = 2,
     max_clusters: int | None = None,
-    fitness: IndexName | Fitness = "chen_linkens",
+    fitness: IndexName | Fitness | None = None,
     memeplexes: int = 4,
     frogs: int = 5,
     leaps: int = 3,
@@ -100,33 +117,26 @@ def leap_frogs(
 ) -> FuzzyPartition:
     """The fittest partition found. Its `iterations` is the number of shuffles.
 
-    A fitness function sees the points as given, unless there are over 4,000: then it sees a sample.
+    The default fitness is the Chen-Linkens index, with its two blind spots covered. A fitness function sees
+    the points as given, unless there are over 4,000: then it sees a sample.
     """
     rng = np.random.default_rng(seed)
     cloud = Cloud(points)
-    size = len(cloud.points)
-    most = min(size, max_clusters or max(min_clusters, most_clusters(min(size, _SEARCH_POINTS))))
-    pond = Pond(
-        cloud.sample(_SEARCH_POINTS, rng) if size > _SEARCH_POINTS else cloud,
-        INDICES[fitness].fitness if isinstance(fitness, str) else fitness,
-        m,
-        min(min_clusters, most),
-        most,
-    )
+    sample = cloud.sample(_SEARCH_POINTS, rng) if len(cloud.points) > _SEARCH_POINTS else cloud
+    size = len(sample.points)
+    most = min(size, max_clusters or max(min_clusters, most_clusters(size)))
+    score = fitness if callable(fitness) else INDICES[fitness or "chen_linkens"].fitness
+    pond = Pond(sample, score, m, min(min_clusters, most), most)
     with progress(_("Frog leaping")):
-        places = np.linspace(0, 1, memeplexes * frogs).tolist()
-        population = _ranked(map_seeded(pond.hatch, places, seed=seed))
-        shuffle = improved = 0
-        while shuffle < min(shuffles, improved + _PATIENCE):
-            shuffle += 1
-            champion = population[0]
-            groups = [population[first::memeplexes] for first in range(memeplexes)]
-            groups = map_seeded(partial(pond.evolve, leaps, champion), groups, seed=int(rng.integers(2**32)))
-            population = _ranked([frog for group in groups for frog in group])
-            if population[0].fitness > champion.fitness + 1e-4 * abs(champion.fitness):
-                improved = shuffle
-        best = pond.polish(population[0], rng)
-        return cloud.partition(cloud.settle(best.centres, m, 1e-7, 300).centres, m, shuffle)
+        best = pond.search(memeplexes, frogs, leaps, shuffles, rng)
+        centres = best.centres
+        if fitness is None:
+            stray = scattered(sample.points, best)
+            if stray.mean() > 0.005:
+                pond = replace(pond, cloud=Cloud(sample.points[~stray]))
+                best = pond.search(memeplexes, frogs, leaps, shuffles, rng)
+            centres = split_pairs(pond.cloud.points, best, most)
+        return replace(cloud.settle(centres, m, 1e-7, 300), iterations=best.iterations)
 
 
 def _ranked(frogs: list[Frog]) -> list[Frog]:
