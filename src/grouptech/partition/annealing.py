@@ -13,6 +13,7 @@ from grouptech.running import check_cancelled
 _LARGEST_TABLE = 2**21
 _STEPS_PER_CALL = 2_000_000
 _QUENCH = 0.1
+"""The share of the sweeps, at the end, that take no step for the worse."""
 
 
 class Solution(NamedTuple):
@@ -23,7 +24,7 @@ class Solution(NamedTuple):
     @property
     def rank(self) -> tuple[float, float]:
         """Lower is better."""
-        return self.faults, -self.score
+        return self.faults, -round(self.score, 9)
 
 
 def anneal(
@@ -35,15 +36,15 @@ def anneal(
     # A node is held in place by about its strongest link, so those links set the range of temperatures.
     linked = links.starts[:-1][links.starts[:-1] < links.starts[1:]]
     grips = np.sort(np.maximum.reduceat(np.abs(links.weights), linked)) if len(linked) else np.ones(1)
-    hot = heat * HOT * (grips[len(grips) * 9 // 10] or 1)
-    cold = min(COLD * (grips[len(grips) // 5] or 1), hot / 2)
+    hot = heat * 0.6 * (grips[len(grips) * 9 // 10] or 1)
+    cold = min(0.07 * (grips[len(grips) // 5] or 1), hot / 2)
     temperatures = hot * (cold / hot) ** (np.arange(sweeps) / (sweeps * (1 - _QUENCH)))
     temperatures[int(sweeps * (1 - _QUENCH)) :] = 0
 
     # Looking links up by group pays only where nodes have many of them.
     tabled = nodes * slots <= _LARGEST_TABLE and len(links.others) > 5 * nodes
     current, best = labels.copy(), labels.copy()
-    record = np.array([np.inf, -np.inf, FINE * hot / heat])
+    record = np.array([np.inf, -np.inf, 2 * hot / heat])
     chunk = max(1, _STEPS_PER_CALL // (nodes + (0 if tabled else len(links.others) // 4)))
     for start in range(0, sweeps, chunk):
         _anneal(
@@ -65,11 +66,6 @@ def anneal(
         )
         check_cancelled()
     return Solution(best, float(record[0]), float(record[1]))
-
-
-HOT = 0.6
-COLD = 0.1
-FINE = 2.0
 
 
 @kernel(error_model="numpy")

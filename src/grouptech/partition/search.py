@@ -1,8 +1,7 @@
 """The search: annealing at several levels of detail, and crossing of the best groupings."""
 
 import time
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,8 @@ from grouptech.partition.graph import Graph, Integers
 from grouptech.partition.level import Level, Scoring
 from grouptech.partition.objective import Objective
 from grouptech.running import map_seeded, workers
+
+Parents = tuple[Integers, Integers]
 
 
 class Partition(NamedTuple):
@@ -87,14 +88,12 @@ class _Breeder:
     largest: int
     sweeps: int
 
-    def __call__(self, parents: tuple[Integers, Integers] | None, rng: np.random.Generator) -> Solution:
+    def __call__(self, parents: Parents | None, rng: np.random.Generator) -> Solution:
         level = self.level
         if parents is None:
             # Nodes that must stay apart from others are fenced off, so that no piece holds a clash.
             fences = np.where(np.diff(level.clashes.starts) > 0, np.arange(len(level.sizes)), -1)
-            piece = (
-                min(self.largest, int(level.sizes.sum()) // max(self.scoring.required, P["k"])) // P["div"]
-            )
+            piece = min(self.largest, int(level.sizes.sum()) // max(self.scoring.required, 4)) // 2
             return self._descend(level, fences, None, piece, rng)
         first, second = parents
         return self._descend(level, first * len(first) + second, first, self.largest, rng)
@@ -106,7 +105,7 @@ class _Breeder:
         nodes = len(fences)
         pieces = level.gather(fences, piece, rng)
         count = int(pieces.max()) + 1
-        if self.scoring.required < count <= 0.85 * nodes and nodes > P["stop"]:
+        if self.scoring.required < count <= 0.85 * nodes and nodes > MOST_NODES:
             member = np.empty(count, np.int64)
             member[pieces] = np.arange(nodes)
             start = None if labels is None else labels[member]
@@ -115,35 +114,38 @@ class _Breeder:
             return anneal(
                 level, self.scoring, rng.permutation(nodes) % self.scoring.slots, self.sweeps, 1, rng
             )
-        return anneal(level, self.scoring, labels, self.sweeps, rng.uniform(P["h0"], P["h1"]), rng)
-
-
-P = dict(k=4, div=2, stop=16, h0=0.2, h1=0.8, pop=6, gen=3, sweeps=300, tight=8)
+        return anneal(level, self.scoring, labels, self.sweeps, rng.uniform(0.15, 0.6), rng)
 
 
 def _evolve(
     level: Level, scoring: Scoring, largest: int, seed: int, effort: float, deadline: float
 ) -> Integers | None:
+    """Breed generations until a few in a row bring nothing better. None if every grouping breaks a limit."""
     nodes = len(level.sizes)
+    scale = effort ** (1 / 3)
+    # Under size limits most steps are swaps, of which there are far more to try than moves.
     limited = bool(scoring.faults[0].any() or scoring.required)
-    root = effort ** (1 / 3)
-    sweeps = max(30, int(P["sweeps"] * root * (P["tight"] if limited else 1) * min(1, (200 / nodes) ** 0.4)))
-    size, generations = max(1, round(P["pop"] * root)), max(1, round(P["gen"] * root))
+    sweeps = max(30, int((1200 if limited else 170) * scale * min(1, (200 / nodes) ** 0.4)))
+    size = max(2, round((12 if limited else min(8, nodes / 4)) * scale))
     breeder = _Breeder(level, scoring, largest, sweeps)
     rng = np.random.default_rng(seed)
     population: list[Solution] = []
-    tasks: list[tuple[Integers, Integers] | None] = [None] * size
-    for _generation in range(generations + 1):
-        with workers(1 if nodes * sweeps < 100_000 else None):
-            children = map_seeded(breeder, tasks, seed=int(rng.integers(2**32)))
-        distinct = {(found.faults, round(found.score, 9)): found for found in population + children}
-        population = sorted(distinct.values(), key=lambda found: found.rank)[:size]
-        if time.monotonic() > deadline:
+    parents: list[Parents | None] = [None] * size
+    improved = 0
+    for generation in range(1 + round(7 * scale**2)):
+        # Starting threads costs more than a small generation does.
+        with workers(1 if nodes * sweeps < 50_000 else None):
+            children = map_seeded(breeder, parents, seed=int(rng.integers(2**32)))
+        if population and min(child.rank for child in children) < population[0].rank:
+            improved = generation
+        distinct = {found.rank: found for found in population + children}
+        population = [distinct[rank] for rank in sorted(distinct)[:size]]
+        if time.monotonic() > deadline or generation >= improved + max(1, round(3 * scale)):
             break
-        mates = rng.permutation(size) % len(population)
-        tasks = [
-            (population[i % len(population)].labels, population[mate].labels) for i, mate in enumerate(mates)
-        ]
+        # Where groupings have become alike, new ones from nothing fill the gaps.
+        mates = rng.permutation(len(population))
+        parents = [(own.labels, population[mate].labels) for own, mate in zip(population, mates, strict=True)]
+        parents += [None] * (size - len(population))
     return None if population[0].faults else population[0].labels
 
 
