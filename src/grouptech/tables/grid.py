@@ -30,6 +30,8 @@ class Grid:
     headed: bool = False
     """The column names are the header; otherwise it is one of the rows."""
     hidden: bool = False
+    widths: pl.Series | None = None
+    """For delimited text, how many cells each line of the file has."""
 
     @classmethod
     def of(cls, origin: Origin, cells: pl.DataFrame, *, headed: bool = False, hidden: bool = False) -> "Grid":

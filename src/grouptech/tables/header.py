@@ -37,7 +37,8 @@ def find_header(grid: Grid, columns: Columns, chosen: dict[str, str]) -> int:
         found = columns.candidates(cells, chosen)
         score = len(found) + (100 if not columns.missing(found) else 0)
         # Below a full row, one matching word is more likely data than a header.
-        if score > most and len(cells) > 0.3 * width and (index <= first_full or len(found) > 1):
+        wide_enough = len(cells) > 0.3 * width or score >= 100
+        if score > most and wide_enough and (index <= first_full or len(found) > 1):
             best, most = index, score
         if score >= 100 and len(cells) == width:
             break

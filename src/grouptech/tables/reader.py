@@ -1,5 +1,7 @@
 """From a source to the one sheet that a study wants."""
 
+from typing import cast
+
 import polars as pl
 
 from grouptech.errors import InputError
@@ -46,6 +48,10 @@ def find_sheet(source: TableSource, columns: Columns, name: str) -> Sheet | None
     return _recorded(*fitting[0]) if len(fitting) == 1 else None
 
 
+def all_sheets(source: TableSource, columns: Columns, name: str) -> list[Sheet]:
+    return [_sheet(grid, columns, name)[0] for grid in load_grids(source, name) if grid.cells.width]
+
+
 def _candidates(source: TableSource, columns: Columns, name: str) -> list[Candidate]:
     try:
         grids = load_grids(source, name)
@@ -73,10 +79,19 @@ def _sheet(grid: Grid, columns: Columns, name: str) -> Candidate:
     body, rows = grid.cells, grid.rows
     raw: Row = body.columns
     titles: list[Row] = []
+    beyond: list[str] = []
     if not grid.headed:
         position = find_header(grid, columns, chosen_headers(columns, name))
         *titles, raw = body.head(position + 1).rows()
         body, rows = body.slice(position + 1), rows.slice(position + 1)
+        if grid.widths is not None:
+            # The columns of delimited text are named by their place in the line.
+            header_width = grid.widths[grid.rows[position] - 1]
+            beyond = [column for column in body.columns if int(column) >= header_width]
+        if beyond and header_width == 1:
+            # A file of one column has no separator, so Excel does not quote the commas in it.
+            whole = pl.concat_str(pl.all(), separator=f"{grid.origin.separator} ", ignore_nulls=True)
+            body, raw, beyond = body.select(whole), raw[:1], []
     skipped = rows.clear()
     if positions := clutter(body, raw, titles):
         keep = pl.repeat(True, len(rows), eager=True).scatter(positions, False)
@@ -86,7 +101,9 @@ def _sheet(grid: Grid, columns: Columns, name: str) -> Candidate:
     frame = pl.DataFrame(
         [column.alias(h) for h, (_raw, column) in zip(unique_headers(headers), used, strict=True)]
     )
-    return Sheet(name, grid.origin, frame, rows, headers), skipped
+    spilled = [body[column].is_not_null().arg_true().min() for column in beyond if body[column].count()]
+    overflow = rows[min(cast(list[int], spilled))] if spilled else None
+    return Sheet(name, grid.origin, frame, rows, headers, overflow), skipped
 
 
 def _fitting(candidates: list[Candidate], columns: Columns, name: str) -> list[Candidate]:

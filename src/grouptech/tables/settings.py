@@ -18,6 +18,8 @@ class Reading:
     main: str | None = None
     """The name of the study's first table input."""
     inputs: dict[str, dict[str, Any]] = field(default_factory=dict)
+    settled: dict[str, str] = field(default_factory=dict)
+    """The values of --dates and --decimal that the data turned out to imply."""
     paths: list[str] = field(default_factory=list)
     opened: dict[Any, Any] = field(default_factory=dict)
     """Sources already loaded: one workbook often feeds several inputs."""

@@ -45,6 +45,8 @@ class Sheet:
     rows: pl.Series
     raw_headers: list[str | None]
     """As written: `frame` numbers the blank and the repeated ones."""
+    overflow: int | None = None
+    """The first row of delimited text that has more cells than the header."""
 
     @property
     def headers(self) -> list[str]:
@@ -78,6 +80,12 @@ class Sheet:
     def typed(self, columns: Columns) -> "Table":
         """The columns that play the roles, parsed by kind."""
         found = self._resolved(columns)
+        if self.overflow is not None:
+            problem = _(
+                'there are more cells than headers. Put quotes around a cell that holds "{separator}", or add a header.',
+                separator=self.origin.separator,
+            )
+            raise self.error(problem, self.rows.index_of(self.overflow))
         record = reading().inputs.get(self.input, {})
         record["columns"] = record.get("columns", {}) | {role: "+".join(h) for role, h in found.items()}
         roles = [columns.roles[name] for name in columns.roles if name in found]
@@ -131,6 +139,16 @@ class Sheet:
 
     def filter(self, keep: pl.Series) -> "Sheet":
         return replace(self, frame=self.frame.filter(keep), rows=self.rows.filter(keep))
+
+    def without(self, header: str) -> "Sheet":
+        kept = [
+            (column, raw)
+            for column, raw in zip(self.frame, self.raw_headers, strict=True)
+            if column.name != header
+        ]
+        return replace(
+            self, frame=pl.DataFrame([c for c, _raw in kept]), raw_headers=[raw for _c, raw in kept]
+        )
 
     @property
     def _listed(self) -> str:
@@ -201,6 +219,7 @@ class Sheet:
             return "point"
         mark = reading().decimal or numbers.decimal_mark([text]) or self._sheet_mark
         if mark or self.origin.separator == ",":
+            reading().settled.setdefault("decimal", mark or "point")
             return mark or "point"
         position = doubtful.arg_true()[0]
         problem = _(
@@ -255,6 +274,8 @@ class Sheet:
                 header=header,
             )
             raise self.error(problem, position, header, "dates")
+        if order:
+            reading().settled.setdefault("dates", order)
         wall, offsets = column.moments(order)
         problem = _('{header} is "{value}", but must be a date such as 2026-03-04 14:30.')
         if wall.null_count() == len(wall) and column.text.str.contains(r"^\d+:\d\d[:.\d]*$").all():

@@ -19,13 +19,14 @@ from grouptech.tables.markup import markup_grids
 from grouptech.tables.settings import reading
 from grouptech.tables.text import decode, delimited_grid
 from grouptech.tables.workbook import workbook_grids
+from grouptech.tables.xes import is_xes, xes_grid
 
 
 class PandasFrame(Protocol):
     def reset_index(self) -> Any: ...
 
 
-TableSource = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | PandasFrame | Grid
+TableSource = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | PandasFrame | tuple[Grid, ...]
 
 
 def is_file(source: object) -> bool:
@@ -52,8 +53,8 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
 
 def load_grids(source: TableSource, name: str) -> list[Grid]:
     """One grid for each sheet."""
-    if isinstance(source, Grid):
-        return [source]
+    if isinstance(source, tuple) and source and isinstance(source[0], Grid):
+        return list(source)
     if not isinstance(source, str | os.PathLike):
         return [_frame_grid(_as_polars(source, name), Origin(name))]
     settings = reading()
@@ -75,6 +76,8 @@ def _file_grids(data: bytes, file: str) -> list[Grid]:
     if data.startswith(b"PAR1") and b"\0" in data[:1000]:
         return [_frame_grid(_read_parquet(data, file), Origin(file))]
     text, encoding = decode(data, file)
+    if is_xes(text):
+        return [xes_grid(text, file, encoding)]
     if text[:1000].lstrip().startswith("<") and any(
         tag in text[:200_000].lower() for tag in ("<table", ":table")
     ):

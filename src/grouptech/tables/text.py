@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from dataclasses import replace
 from itertools import islice
 
 import polars as pl
@@ -39,9 +40,10 @@ def decode(data: bytes, file: str) -> tuple[str, str]:
 def _detect_encoding(data: bytes) -> str:
     import chardet
 
-    # A few late Chinese names would drown in ASCII, so only the lines that hold other bytes are shown.
-    telling = (line for line in io.BytesIO(data) if not line.isascii() or 0 in line)
-    sample = b"".join(islice(telling, 500))
+    # A few late Chinese names would drown in ASCII, so only the distinct words with other bytes are shown.
+    lines = islice((line for line in io.BytesIO(data) if not line.isascii() or 0 in line), 5000)
+    words = dict.fromkeys(re.split(rb'[\t\n\r ,;"]', b"".join(lines)[:500_000]))
+    sample = b" ".join(islice((word for word in words if not word.isascii() or 0 in word), 500))
     return chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
 
 
@@ -56,12 +58,13 @@ def delimited_grid(text: str, file: str, encoding: str) -> Grid:
         bare = _without_quoted_cells(text, separator)
     check_shape(text.count("\n"), 1, file)
     lines = bare.str.split("\n").explode()
-    width = int(lines.str.count_matches(separator, literal=True).max() or 0) + 1  # type: ignore[arg-type]
+    widths = lines.str.count_matches(separator, literal=True) + 1
+    width = widths.top_k(1).item()
     check_shape(len(lines), width, file)
     # A full-width first line of our own keeps a short title row from setting the width.
     head = separator.join(map(str, range(width)))
     cells = pl.read_csv(f"{head}\n{text}".encode(), separator=separator, infer_schema=False)
-    return Grid.of(Origin(file, encoding=encoding, separator=separator), cells)
+    return replace(Grid.of(Origin(file, encoding=encoding, separator=separator), cells), widths=widths)
 
 
 def _detect_separator(text: str) -> str:
