@@ -75,12 +75,14 @@ def reading_settings(declared: dict[str, Option], given: dict[str, Any]) -> Read
         )
         raise InputError(message, option="column")
 
+    files = [str(given[name]) for name in inputs if is_file(given.get(name))]
+
     def by_input(option: str) -> dict[str, str]:
         value = given.get(option)
         if isinstance(value, dict):
             return value
         return dict(
-            text.split("=", 1) if "=" in text and text.partition("=")[0] in inputs else (main, text)
+            text.partition("=")[::2] if "=" in text and text.partition("=")[0] in inputs else (main, text)
             for text in names(value)
         )
 
@@ -92,6 +94,7 @@ def reading_settings(declared: dict[str, Option], given: dict[str, Any]) -> Read
         queries=by_input("query"),
         columns=columns,
         main=main or None,
+        main_is_shared=is_file(given.get(main)) and files.count(str(given[main])) > 1,
     )
 
 

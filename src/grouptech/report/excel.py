@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -93,9 +94,7 @@ def write_result(result: Result, path: Path) -> None:
     with new_workbook(path) as book:
         _add_summary(book, result)
         for name, table in result.tables.items():
-            book.add_table(
-                result.label(name, "tables").title, table, lambda key, name=name: result.label(key, name)
-            )  # type: ignore[misc]
+            book.add_table(result.label(name, "tables").title, table, partial(result.label, within=name))
 
 
 def _add_summary(book: Workbook, result: Result) -> None:

@@ -21,7 +21,7 @@ class _Bins:
         self.width = max(size, 1) / self.count
 
     def of(self, positions: NDArray[Any]) -> NDArray[np.intp]:
-        return ((positions + 0.5) / self.width).astype(np.intp)
+        return np.asarray((positions + 0.5) / self.width, dtype=np.intp)
 
     def placing(self, axis: str) -> Figure:
         return {f"{axis}0": self.width / 2 - 0.5, f"d{axis}": self.width}

@@ -38,7 +38,8 @@ def as_text(result: Result) -> str:
 
 def _top_of_table(result: Result, name: str, width: int) -> list[RenderableType]:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    columns, room = [], width
+    columns: list[list[Text]] = []
+    room = width
     for column in result.tables[name].head(_ROWS):
         label = result.label(column.name, name)
         cells = [_text(shortened(shown(value, label), 48)) for value in column.to_list()]

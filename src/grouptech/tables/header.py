@@ -69,7 +69,7 @@ def unique_headers(raw: Row) -> list[str]:
     return list(headers)
 
 
-def clutter(body: pl.DataFrame, header: Row, titles: list[Row]) -> list[int]:
+def clutter(body: pl.DataFrame, header: Row, titles: Sequence[Row]) -> list[int]:
     """Positions of repeated headers and titles, totals and page footers."""
     texts = [column for column in body.get_columns()[:4] if column.dtype == pl.String]
     if not texts or body.is_empty():

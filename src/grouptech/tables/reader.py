@@ -1,5 +1,6 @@
 """From a source to the one sheet that a study wants."""
 
+from collections.abc import Sequence
 from typing import cast
 
 import polars as pl
@@ -78,7 +79,7 @@ def _candidates(source: TableSource, columns: Columns, name: str) -> list[Candid
 def _sheet(grid: Grid, columns: Columns, name: str) -> Candidate:
     body, rows = grid.cells, grid.rows
     raw: Row = body.columns
-    titles: list[Row] = []
+    titles: Sequence[Row] = []
     beyond: list[str] = []
     if not grid.headed:
         position = find_header(grid, columns, chosen_headers(columns, name))
@@ -117,7 +118,7 @@ def _fitting(candidates: list[Candidate], columns: Columns, name: str) -> list[C
         fitting = [
             item for item in fitting if _size(item[0]) > min(30, largest / 3) and item[0].frame.width > 1
         ]
-    if reading().is_main(name):
+    if reading().is_main(name) and not reading().main_is_shared:
         return fitting
     title = Role(name, columns.sheet_names)
     named = [item for item in fitting if title.rank(item[0].origin.sheet or "") is not None]

@@ -81,7 +81,7 @@ class Columns:
     """The roles of one input. `Annotated[TableSource, columns]` declares that input on a study.
 
     `other_shape` accepts a sheet that lacks the required roles but can be read another way, such as a
-    matrix. `sheet_names` picks among several fitting sheets, for inputs other than a study's first.
+    matrix. `sheet_names` picks among several fitting sheets where one workbook holds several inputs.
     """
 
     def __init__(

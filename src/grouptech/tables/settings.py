@@ -17,6 +17,8 @@ class Reading:
     """Header by "role" or "input.role"."""
     main: str | None = None
     """The name of the study's first table input."""
+    main_is_shared: bool = False
+    """The main input's workbook is given for other inputs too, so its sheets' names may choose."""
     inputs: dict[str, dict[str, Any]] = field(default_factory=dict)
     settled: dict[str, str] = field(default_factory=dict)
     """The values of --dates and --decimal that the data turned out to imply."""

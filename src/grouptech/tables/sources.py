@@ -112,7 +112,7 @@ def _as_polars(frame: Any, name: str) -> pl.DataFrame:
         while str(header) in columns:
             header = f"{header} "
         # Object columns may mix numbers and text, which Arrow refuses.
-        columns[str(header)] = pl.from_pandas(values.astype("string") if values.dtype == object else values)
+        columns[str(header)] = pl.Series(values.astype("string") if values.dtype == object else values)
     return pl.DataFrame(columns)
 
 

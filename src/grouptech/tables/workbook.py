@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 import zlib
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 import polars as pl
 
@@ -43,7 +43,7 @@ def _check_size(data: bytes, file: str) -> None:
                     _check_extent(sheet, file)
 
 
-def _check_extent(sheet: "io.IOBase | zipfile.ZipExtFile", file: str) -> None:
+def _check_extent(sheet: IO[bytes], file: str) -> None:
     """The reader fills the whole rectangle, so one stray value in a far corner could cost gigabytes."""
     rows, columns = 1, 1
     while chunk := sheet.read(1 << 24):
