@@ -52,11 +52,13 @@ def delimited_grid(text: str, file: str, encoding: str) -> Grid:
         separator, text = hint[1], text[hint.end() - 1 :]
     else:
         separator = _detect_separator(text)
+    # Before any copy is made of the text: it has at least this many cells, unless quotes hold separators.
+    height = text.count("\n") or 1
+    check_shape(height, 1 if '"' in text else text.count(separator) // height + 1, file)
     bare = _without_quoted_cells(text, separator)
     if bare.str.contains(rf'"|\x00[^\n{re.escape(separator)}]').item():
         text = _requoted(text, separator, file)
         bare = _without_quoted_cells(text, separator)
-    check_shape(text.count("\n"), 1, file)
     lines = bare.str.split("\n").explode()
     widths = lines.str.count_matches(separator, literal=True) + 1
     width = widths.top_k(1).item()

@@ -1,0 +1,29 @@
+from string import Formatter
+
+import pytest
+
+import grouptech as gt
+from scripts.update_catalogue import read_catalogue, source_messages
+
+
+def placeholders(text):
+    return {(name, form) for _text, name, form, _conversion in Formatter().parse(text) if name is not None}
+
+
+def test_every_message_is_translated_with_its_placeholders():
+    chinese = read_catalogue()
+    wanted = [message for message in source_messages() if message.id]
+    assert len(wanted) > 500
+    for message in wanted:
+        english = message.id[-1] if message.pluralizable else message.id
+        found = chinese.get(message.id)
+        text = found and (found.string[0] if found.pluralizable else found.string)
+        assert text, f"run python -m scripts.update_catalogue, then translate: {english}"
+        assert placeholders(text) == placeholders(english), english
+
+
+def test_an_error_comes_in_the_language_of_its_call():
+    with pytest.raises(gt.InputError, match="不存在"):
+        gt.form_cells("absent.csv", lang="zh")
+    with pytest.raises(gt.InputError, match="does not exist"):
+        gt.form_cells("absent.csv")
