@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from grouptech.messages import _
+from grouptech.messages import _, ngettext
 from grouptech.report.result import Label, Result
 
 
@@ -53,7 +53,11 @@ def input_lines(result: Result) -> list[str]:
     """What was read, and how: one line for each input."""
     lines = []
     for record in result.inputs:
-        details = [record["sheet"], _("{count:,} rows", count=record["rows"]), record["encoding"]]
+        details = [
+            record["sheet"],
+            ngettext("{count:,} row", "{count:,} rows", record["rows"]),
+            record["encoding"],
+        ]
         details += [f"{role} = {header}" for role, header in record["columns"].items() if role != header]
         lines.append(f"{record['file']} ({', '.join(filter(None, details))})")
     return lines

@@ -5,6 +5,7 @@ from grouptech.messages import _
 
 MAX_FILE_BYTES = 500_000_000
 MAX_UNPACKED_BYTES = 800_000_000
+MAX_MARKUP_BYTES = 200_000_000
 MAX_CELLS = 100_000_000
 MAX_COLUMNS = 16_384
 
@@ -13,7 +14,7 @@ def check_bytes(size: int, file: str, limit: int = MAX_FILE_BYTES) -> None:
     if size > limit:
         raise InputError(
             _(
-                "{file} holds more than the limit of {limit:,} MB once unpacked. Export fewer rows or columns.",
+                "{file} holds more than the limit of {limit:,} MB. Export fewer rows or columns.",
                 file=file,
                 limit=limit // 10**6,
             )

@@ -6,12 +6,13 @@ from html.parser import HTMLParser
 import polars as pl
 
 from grouptech.tables.grid import Grid, Origin
-from grouptech.tables.limits import MAX_COLUMNS, check_shape
+from grouptech.tables.limits import MAX_COLUMNS, MAX_MARKUP_BYTES, check_bytes, check_shape
 
 Cells = dict[int, dict[int, str]]
 
 
 def markup_grids(text: str, file: str, encoding: str) -> list[Grid]:
+    check_bytes(len(text), file, MAX_MARKUP_BYTES)
     parser = _Tables()
     parser.feed(text)
     parser.close()

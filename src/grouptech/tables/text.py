@@ -41,10 +41,15 @@ def _detect_encoding(data: bytes) -> str:
     import chardet
 
     # A few late Chinese names would drown in ASCII, so only the distinct words with other bytes are shown.
-    lines = islice((line for line in io.BytesIO(data) if not line.isascii() or 0 in line), 5000)
-    words = dict.fromkeys(re.split(rb'[\t\n\r ,;"]', b"".join(lines)[:500_000]))
-    sample = b" ".join(islice((word for word in words if not word.isascii() or 0 in word), 500))
+    stream = io.BytesIO(data)
+    blocks = filter(_beyond_ascii, iter(lambda: stream.read(8000) + stream.readline(), b""))
+    words = dict.fromkeys(re.split(rb'[\t\n\r ,;"]', b"".join(islice(blocks, 100))))
+    sample = b" ".join(islice(filter(_beyond_ascii, words), 500))
     return chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+
+
+def _beyond_ascii(data: bytes) -> bool:
+    return not data.isascii() or 0 in data
 
 
 def delimited_grid(text: str, file: str, encoding: str) -> Grid:
@@ -52,9 +57,9 @@ def delimited_grid(text: str, file: str, encoding: str) -> Grid:
         separator, text = hint[1], text[hint.end() - 1 :]
     else:
         separator = _detect_separator(text)
-    # Before any copy is made of the text: it has at least this many cells, unless quotes hold separators.
-    height = text.count("\n") or 1
-    check_shape(height, 1 if '"' in text else text.count(separator) // height + 1, file)
+    # The first lines tell the size before any copy is made of the text.
+    top = csv.reader(io.StringIO(text[:100_000]), delimiter=separator)
+    check_shape(text.count("\n") or 1, max(map(len, top), default=1), file)
     bare = _without_quoted_cells(text, separator)
     if bare.str.contains(rf'"|\x00[^\n{re.escape(separator)}]').item():
         text = _requoted(text, separator, file)
