@@ -77,7 +77,8 @@ class Cloud:
             centres[:known] = given - self._origin
         draws = rng.random((count, 2 + int(np.log(count))))
         steps.spread_out(self._blocks, self._weights, draws, centres, known)
-        return centres + self._origin
+        centres += self._origin
+        return centres
 
     def settle(self, start: Floats, m: float, tol: float, max_iter: int) -> FuzzyPartition:
         """Alternate memberships and centres until no centre moves by `tol` times the spread."""
