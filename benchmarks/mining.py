@@ -1,0 +1,108 @@
+"""Frequent itemsets and rules, beside mlxtend, efficient-apriori and pyfim."""
+
+import gzip
+
+import polars as pl
+
+from benchmarks.harness import benchmark, data, measured, peer, timed
+from grouptech import mine_rules
+
+CONFIDENCE = 0.9
+
+
+def baskets_of(name):
+    with gzip.open(data(f"reuse/itemsets/{name}.dat.gz"), "rt", encoding="ascii") as lines:
+        return [[int(item) for item in line.split()] for line in lines]
+
+
+def table_of(baskets):
+    return pl.DataFrame({"transaction": range(len(baskets)), "item": baskets}).explode("item")
+
+
+def cases(file):
+    for (name,), rows in pl.read_csv(data(f"reuse/itemsets/{file}")).group_by("dataset", maintain_order=True):
+        baskets = baskets_of(name)
+        table = table_of(baskets)
+        for row in rows.iter_rows(named=True):
+            yield row, baskets, table
+
+
+def ours(table, support):
+    return timed(
+        lambda: mine_rules(table, min_support=support, min_confidence=CONFIDENCE), repeat=3, warm=True
+    )
+
+
+def mlxtend_rules(baskets, support):
+    patterns, encoder = peer("mlxtend.frequent_patterns"), peer("mlxtend.preprocessing").TransactionEncoder()
+    frame = peer("pandas").DataFrame.sparse.from_spmatrix(encoder.fit_transform(baskets, sparse=True))
+    found = patterns.fpgrowth(frame, min_support=support)
+    return patterns.association_rules(found, min_threshold=CONFIDENCE, return_metrics=["confidence", "lift"])
+
+
+@benchmark
+def against_pyfim():
+    """Rule mining beside pyfim.
+
+    Each program starts from transactions in memory and ends with every single-consequent rule of confidence
+    0.9 or more. pyfim, which is written in C, has the best time of its Eclat and FP-growth.
+    """
+    fim = peer("fim")
+    for row, baskets, table in cases("counts.csv"):
+        result, seconds = ours(table, row["min_support"])
+        settings = {"target": "r", "supp": -row["min_count"], "conf": 100 * CONFIDENCE, "zmin": 2}
+        best = min(
+            timed(lambda: method(baskets, report="scl", mode="o", **settings))[1]  # noqa: B023 (called at once)
+            for method in (fim.eclat, fim.fpgrowth)
+        )
+        yield {
+            "data": row["dataset"],
+            "support": row["min_support"],
+            "itemsets": result.metrics["itemsets"],
+            "equals reference": result.metrics["itemsets"] == row["frequent_itemsets"],
+            "rules": result.metrics["rules"],
+            "grouptech s": seconds,
+            "pyfim s": best,
+            "times as fast": best / seconds,
+        }
+
+
+@benchmark(slow=True)
+def against_python_peers():
+    """Rule mining beside mlxtend and efficient-apriori.
+
+    Both peers also list the rules with several consequents. mlxtend uses FP-growth on a sparse frame.
+    """
+    apriori = peer("efficient_apriori").apriori
+    for row, baskets, table in cases("rule_counts.csv"):
+        support = row["min_support"]
+        result, seconds = ours(table, support)
+        peers = {
+            "mlxtend s": timed(lambda: mlxtend_rules(baskets, support))[1],  # noqa: B023
+            "efficient-apriori s": timed(lambda: apriori(baskets, support, CONFIDENCE, max_length=99))[1],  # noqa: B023
+        }
+        yield {
+            "data": row["dataset"],
+            "support": support,
+            "rules": result.metrics["rules"],
+            "equals reference": result.metrics["rules"] == row["single_consequent_rules"],
+            "grouptech s": seconds,
+            **peers,
+            "times as fast": min(peers.values()) / seconds,
+        }
+
+
+@benchmark
+def scale():
+    """Rule mining on a million transactions.
+
+    T10I4D100K ten times over, at a support of 0.1%, in a new process, with start-up and reading.
+    """
+    baskets_of("T10I4D100K")
+    for copies in (1, 10):
+        seconds, peak = measured(
+            "from benchmarks.mining import *; table = table_of(baskets_of('T10I4D100K'));"
+            f"parts = [table.with_columns(pl.col('transaction') + 100_000 * k) for k in range({copies})];"
+            "mine_rules(pl.concat(parts), min_support=0.001, min_confidence=CONFIDENCE)"
+        )
+        yield {"transactions": 100_000 * copies, "s": seconds, "peak MB": peak}
