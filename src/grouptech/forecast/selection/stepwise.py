@@ -5,24 +5,34 @@ import numpy as np
 from grouptech.forecast.selection.signals import Indices, Signals
 
 _OVERRULE = 2.0
+"""A cluster gets a second representative only if it adds this many times what any first one would."""
 
 
 def pick_stepwise(signals: Signals, labels: Indices, count: int) -> Indices:
-    """`count` signals, by forward selection over the clusters that have no representative yet."""
-    size, weights = len(labels), signals.weights
-    axes = np.zeros((count, size))
+    """`count` signals, by forward selection that prefers the clusters which have no representative yet."""
+    size, extra = len(labels), signals.freedom - 1
+    # What the best of this many useless signals would seem to add, in units of the error of one row.
+    luck = 2 * np.log(size) + extra + 2 * np.sqrt(extra * np.log(size))
+    # Any model can use a straight line, but a curve or a list of levels needs a flexible one.
+    plainness = signals.freedom**-0.5
+    information = signals.information[signals.columns] + 1e-9
+
+    axes, picks = np.zeros((count, size)), np.zeros(count, np.intp)
     unexplained, relevance, error = np.full(size, 1 + signals.ridge), signals.relevance.copy(), 1.0
-    free, waiting = np.ones(size, bool), np.ones(size, bool)
-    chance = signals.freedom - 1 + 2 * np.log(size) + 2 * np.sqrt((signals.freedom - 1) * np.log(size))
-    picks = np.zeros(count, np.intp)
+    novelty, free, preference = np.ones(size), np.ones(size, bool), np.full(size, _OVERRULE)
     for k in range(count):
-        gains = (relevance**2 / unexplained - chance * error / max(signals.rows - k, 1)) * free
-        gains *= np.where(waiting, _OVERRULE, 1)
-        if gains.max() <= 0:
-            gains = np.where(free, weights * unexplained * np.where(waiting, _OVERRULE**3, 1), -1)
-        pick = picks[k] = np.argmax(gains >= gains.max() * (1 - 1e-4))
+        adds = relevance**2 / unexplained
+        merit = (adds - luck * error / max(signals.rows - k, 1)) * preference * plainness * (novelty > 0)
+        if merit.max() <= 0:
+            # Nothing adds more than luck. Informative signals unlike the picks may still matter jointly.
+            merit = np.where(free, (information + adds / 2) * novelty * (preference * plainness) ** 2, -1)
+        # Among equals the more informative comes first, whatever the rounding.
+        pick = picks[k] = np.argmax(merit >= merit.max() * (1 - 1e-4))
         free[pick] = False
-        waiting[labels == labels[pick]] = False
+        preference[labels == labels[pick]] = 1
+        novelty = np.clip(1 - signals.correlations[pick] ** 2 - 1e-5, 0, novelty)
+
+        # One step of a Cholesky factorisation removes the pick from every signal and from the target.
         length = unexplained[pick] ** 0.5
         axes[k] = (signals.correlations[pick] - axes[:k, pick] @ axes[:k]) / length
         step = relevance[pick] / length
