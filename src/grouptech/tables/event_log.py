@@ -46,6 +46,12 @@ OPERATION = Role(
     "event, event name",
     required=False,
 )
+ORDERED_PART = PART.optional(weak=PART.weak.removesuffix(", job"))
+ORDER_QUANTITY = QUANTITY.optional(
+    headers="order quantity, order qty, work order qty, wo qty, planned qty, planned quantity, "
+    "auftragsmenge, sollmenge, 订单数量, 工单数量, 计划数量",
+    weak="qty, menge, stückzahl, 数量, lot size, batch size, losgröße, 批量, pieces, pcs",
+)
 LOG = Columns(
     ORDER.but(fill_down=True),
     STEP.optional(kind="name", weak=""),
@@ -53,12 +59,8 @@ LOG = Columns(
     END,
     START.optional(),
     RESOURCE,
-    PART.optional(weak=PART.weak.removesuffix(", job")),
-    QUANTITY.optional(
-        headers="order quantity, order qty, work order qty, wo qty, planned qty, planned quantity, "
-        "auftragsmenge, sollmenge, 订单数量, 工单数量, 计划数量",
-        weak="qty, menge, stückzahl, 数量, lot size, batch size, losgröße, 批量, pieces, pcs",
-    ),
+    ORDERED_PART,
+    ORDER_QUANTITY,
     Role(
         "completed",
         "qty completed, quantity completed, completed qty, completed quantity, good qty, good quantity, "

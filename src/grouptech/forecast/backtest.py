@@ -1,0 +1,88 @@
+"""A rolling backtest: train on what was known at past moments, forecast, and see what happened."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.random import Generator
+
+from grouptech.forecast.clock import Floats, Ints
+from grouptech.forecast.history import History
+from grouptech.forecast.methods import LEAST_FINISHED, Learnt, Method
+from grouptech.forecast.shop import Shop
+
+_FOLDS = 3
+_MOMENTS = 3
+_MOST_ORDERS = 1000
+
+
+@dataclass(frozen=True)
+class Cases:
+    """One entry for each order that was open at a past moment. Hours count from that moment."""
+
+    orders: pl.Series
+    moment: Floats
+    actual: Floats
+    """Infinite for an order that is still open."""
+    plain: Floats
+    """The median lead time of the orders finished by then, less the order's age."""
+    by_method: dict[str, Floats]
+
+    @classmethod
+    def joined(cls, parts: list["Cases"]) -> "Cases":
+        """A method that was not available at some moment counts with the simple forecast there."""
+        methods = dict.fromkeys(name for part in parts for name in part.by_method)
+        return cls(
+            pl.concat([part.orders for part in parts]),
+            *(np.concatenate([getattr(p, name) for p in parts]) for name in ("moment", "actual", "plain")),
+            {
+                name: np.concatenate([part.by_method.get(name, part.by_method["median"]) for part in parts])
+                for name in methods
+            },
+        )
+
+    @property
+    def rounds(self) -> Ints:
+        """For each case, the number of its moment."""
+        return np.unique(self.moment, return_inverse=True)[1]
+
+
+def fold_moments(history: History) -> list[Floats]:
+    """The moments of each fold, which trains at its first. None if the log is too short."""
+    finishes = np.sort(history.finishes[np.isfinite(history.finishes)])
+    if len(finishes) < 1.5 * LEAST_FINISHED:
+        return []
+    span, lead = history.now - history.since, float(np.mean(history.lead_times))
+    # Far enough back for many different orders, and no further, since shops change.
+    reach = max(12 * lead, history.now - finishes[-min(len(finishes), 1000)])
+    first = max(history.now - min(reach, 0.6 * span), finishes[LEAST_FINISHED])
+    last = history.now - min(lead, (history.now - first) / 4)
+    return np.split(np.linspace(first, last, _FOLDS * _MOMENTS), _FOLDS) if first < last else []
+
+
+def run_fold(history: History, method: Method, moments: Floats, rng: Generator) -> tuple[Learnt, list[Cases]]:
+    """Train at the first moment and forecast at each. Without moments, only train, on all of the history."""
+    shop = Shop(history.until(moments[0]) if len(moments) else history)
+    learnt, found = Learnt.fit(shop, method, rng), []
+    for moment in moments:
+        shop = shop if moment == moments[0] else Shop(history.until(moment))
+        if len(shop.history.open_jobs):
+            seed = int(rng.integers(2**31))
+            orders, by_method = learnt.forecasts(shop, int(method in ("auto", "replay")), seed)
+            rows = np.sort(np.random.default_rng(seed).permutation(len(orders))[:_MOST_ORDERS])
+            actual = _by_order(history, orders[rows])["finish"].to_numpy() - moment
+            plain = _plain_median(shop.history, orders[rows])
+            chosen = {name: hours[rows] for name, hours in by_method.items()}
+            found.append(Cases(orders[rows], np.full(len(rows), moment), actual, plain, chosen))
+    return learnt, found
+
+
+def _by_order(history: History, orders: pl.Series) -> pl.DataFrame:
+    return orders.to_frame().join(history.orders, on="order", how="left", maintain_order="left")
+
+
+def _plain_median(history: History, orders: pl.Series) -> Floats:
+    leads = (history.orders["finish"] - history.orders["release"]).to_numpy()
+    usual = np.median(leads[np.isfinite(leads)]) if np.isfinite(leads).any() else 0.0
+    hours: Floats = np.maximum(_by_order(history, orders)["release"].to_numpy() + usual - history.now, 0)
+    return hours

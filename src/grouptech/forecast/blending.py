@@ -1,0 +1,77 @@
+"""How much to trust each method, and how far to stretch the ranges: both are learnt from the backtest."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from grouptech.forecast.backtest import Cases
+from grouptech.forecast.clock import SECOND, Flags, Floats
+from grouptech.forecast.methods import HIGH, LEVELS, LOW, MIDDLE
+from grouptech.forecast.working_hours import Hours
+
+_STEPS = 10
+_RESAMPLES = 200
+_STRETCHES = 2 ** np.linspace(-1.5, 4, 56)
+_PRIOR_ORDERS = 30
+
+
+@dataclass(frozen=True)
+class Blend:
+    weights: dict[str, float]
+    stretch_low: float = 1.0
+    stretch_high: float = 1.0
+
+    def apply(self, by_method: dict[str, Floats], moment: Floats, hours: Hours) -> Floats:
+        """The blended hours left. The arithmetic is on the working clock, so a weekend is not stretched."""
+        begun = hours.worked(moment)[:, None]
+        # A saved model may meet a log that cannot be replayed.
+        weights = {name: weight for name, weight in self.weights.items() if name in by_method and weight}
+        weights = weights or {"hazard" if "hazard" in by_method else "median": 1.0}
+        worked = np.average(
+            [hours.worked(moment[:, None] + by_method[name]) - begun for name in weights],
+            axis=0,
+            weights=list(weights.values()),
+        ).clip(SECOND)
+        middle = worked[:, [MIDDLE]]
+        worked[:, :MIDDLE] = middle * (worked[:, :MIDDLE] / middle) ** self.stretch_low
+        worked[:, MIDDLE:] = middle + (worked[:, MIDDLE:] - middle) * self.stretch_high
+        return hours.inside(hours.moment(begun + worked), moment[:, None]) - moment[:, None]
+
+
+def learn_blend(cases: Cases, methods: list[str], now: float, hours: Hours) -> Blend:
+    weights = _weights(cases, methods, now)
+    blended = Blend(weights).apply(cases.by_method, cases.moment, hours)[:, [LOW, MIDDLE, HIGH]].T
+    begun = hours.worked(cases.moment)
+    low, middle, high = (hours.worked(cases.moment + blended) - begun).clip(SECOND)
+    watched = hours.worked(now) - begun
+    actual = np.where(np.isfinite(cases.actual), hours.worked(cases.moment + cases.actual) - begun, np.inf)
+    lows = middle * (low / middle) ** _STRETCHES[:, None]
+    highs = middle + (high - middle) * _STRETCHES[:, None]
+    # A bound counts only where enough time has passed to tell, whatever happened.
+    return Blend(
+        weights,
+        _stretch(actual < lows - SECOND, lows <= watched, cases),
+        _stretch(actual > highs + SECOND, highs <= watched, cases),
+    )
+
+
+def _weights(cases: Cases, methods: list[str], now: float) -> dict[str, float]:
+    """The mix with the least error, averaged over resamples of the moments so that a narrow win counts less."""
+    tenths = [mix for mix in product(range(_STEPS + 1), repeat=len(methods)) if sum(mix) == _STEPS]
+    mixes, watched = np.array(tenths) / _STEPS, now - cases.moment
+    forecast = mixes @ np.array([cases.by_method[name][:, MIDDLE] for name in methods])
+    errors = np.abs(np.minimum(forecast, watched) - np.minimum(cases.actual, watched))
+    by_moment = errors @ np.eye(cases.rounds.max() + 1)[cases.rounds]
+    resamples = np.random.default_rng(0).exponential(size=(by_moment.shape[1], _RESAMPLES))
+    shares = mixes[np.argmin(by_moment @ resamples, axis=0)].mean(axis=0).round(2)
+    shares[shares < 0.05] = 0
+    return dict(zip(methods, (shares / shares.sum()).tolist(), strict=True))
+
+
+def _stretch(missed: Flags, known: Flags, cases: Cases) -> float:
+    """The least stretch that a tenth of the orders miss, nearer to none the fewer orders there are."""
+    enough = (missed & known).sum(axis=1) <= LEVELS[LOW] * known.sum(axis=1)
+    best = int(np.argmax(enough)) if enough.any() else len(enough) - 1
+    orders = cases.orders.filter(known[best]).n_unique()
+    return float(_STRETCHES[best] ** (orders / (orders + _PRIOR_ORDERS)))

@@ -1,0 +1,146 @@
+"""What the routings leave out: moves, idle gaps, outside lead times, rework, and who goes first."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from grouptech.forecast.clock import DAY, SECOND, Floats, Ints
+from grouptech.forecast.shop import Shop
+from grouptech.forecast.timelines import rows_by_group
+
+Rule = Literal["first_in", "priority", "due", "oldest", "shortest", "rush"]
+
+_RECENT = 2000
+_NOTHING = np.zeros(1)
+
+
+@dataclass(frozen=True)
+class Habits:
+    """Lists have one entry for each station, and hold working hours as they were seen."""
+
+    moves: list[Floats]
+    """From the last step until a free machine starts. For an outside station, its whole lead time."""
+    gaps: list[Floats]
+    """From the end of one job until the next one in the queue starts."""
+    rule: Rule
+    ranks: Floats
+    """For each job: a lower rank goes first."""
+
+
+def observed_habits(shop: Shop) -> Habits:
+    visits = shop.visits.with_columns(skipped=_skipped_outside(shop))
+    station, skipped = visits["station"].to_numpy(), visits["skipped"].to_numpy()
+    ready, start, end = (visits[name].to_numpy() for name in ("ready", "start", "end"))
+    came, began = shop.worked(station, ready), shop.worked(station, start)
+    ended = np.where(np.isfinite(end), began + visits["work"].to_numpy(), np.inf)
+    moves, gaps, queues = [], [], []
+    free = np.full(len(station), -np.inf)
+    for number, rows in enumerate(rows_by_group(station, len(shop.stations))):
+        rows = rows[np.lexsort((ready[rows], ended[rows], began[rows]))]
+        copies = shop.copies[number]
+        free[rows[copies:]] = np.sort(ended[rows])[:-copies]
+        rows = rows[skipped[rows] < 0]
+        lags = (began - came)[rows[came[rows] > free[rows]]] if len(rows) else _NOTHING
+        moves.append(_pool(lags))
+        # Only a job that had surely arrived shows how long the machine dawdles.
+        slack = float(np.quantile(moves[-1], 0.9))
+        queued = rows[came[rows] + slack <= free[rows]]
+        gaps.append(_pool(np.maximum(began[queued] - free[queued], 0)))
+        queues.append((rows[:0] if shop.outside[number] else rows, slack))
+    for number in np.flatnonzero(shop.outside):
+        logged = (end - ready)[(station == number) & np.isfinite(end)]
+        # An outside step without reports is the pause before the next one, where that did not have to queue.
+        after = skipped == number
+        prompt = after & (began > free + SECOND)
+        pauses = (start - ready)[prompt if prompt.sum() >= 5 else after]
+        moves[number] = np.sort((logged if len(logged) >= len(pauses) else pauses)[-_RECENT:])
+    return Habits(moves, gaps, *_queue_rule(shop, queues, came, began))
+
+
+def _pool(hours: Floats) -> Floats:
+    return np.sort(hours[-_RECENT:]) if len(hours) else _NOTHING
+
+
+def _skipped_outside(shop: Shop) -> Ints:
+    """For each visit, the outside station that the job passed unreported on its way there, or -1."""
+    job, step = shop.visits["job"].to_numpy(), shop.visits["step"].to_numpy()
+    before = np.append(shop.step_station, -1)[np.where(step > shop.first[job], step - 1, -1)]
+    reported = (np.roll(job, 1) == job) & (np.roll(step, 1) >= step - 1)
+    return np.where((before >= 0) & shop.outside[before] & ~reported, before, -1)
+
+
+def _queue_rule(
+    shop: Shop, queues: list[tuple[Ints, float]], came: Floats, began: Floats
+) -> tuple[Rule, Floats]:
+    """The rule that best explains which of two waiting jobs was started first."""
+    jobs, job, step = shop.history.jobs, shop.visits["job"].to_numpy(), shop.visits["step"].to_numpy()
+    pairs, overtook = [], np.zeros(len(job), bool)
+    for rows, slack in queues:
+        both_waited = (came[rows[1:]] + slack < began[rows[:-1]]) & (began[rows[1:]] > began[rows[:-1]])
+        pairs.append(np.stack([rows[:-1], rows[1:]])[:, both_waited][:, -_RECENT:])
+        longest_waiting = np.minimum.accumulate(came[rows][::-1])[::-1]
+        overtook[rows] = longest_waiting + slack + SECOND < came[rows]
+    first, second = np.concatenate(pairs, axis=1)
+    earlier = np.cumsum(overtook) - overtook
+    rushed_before = earlier > earlier[np.searchsorted(job, job)]
+    ranks: dict[Rule, Floats] = {
+        "first_in": np.zeros(jobs.height),
+        "priority": _priority_ranks(jobs, job, began - came),
+        "due": jobs.select(
+            pl.coalesce("due", pl.col("release") + (pl.col("due") - pl.col("release")).median(), 0.0)
+        )
+        .to_series()
+        .to_numpy(),
+        "oldest": jobs["release"].to_numpy(),
+        "shortest": np.zeros(jobs.height),
+        "rush": -(np.bincount(job, overtook, jobs.height) > 0).astype(float),
+    }
+    lengths = np.zeros(len(job))
+    lengths[step >= 0] = shop.run_times.expected(job[step >= 0], step[step >= 0])
+    keys = {rule: rank[job] for rule, rank in ranks.items()} | {
+        "shortest": lengths,
+        "rush": -rushed_before.astype(float),
+    }
+    in_turn = came[first] <= came[second] + SECOND
+    explained = {
+        rule: np.sum(np.where(key[first] == key[second], in_turn, key[first] < key[second]))
+        for rule, key in keys.items()
+    }
+    best = max(ranks, key=lambda rule: explained[rule])
+    # Jobs that arrive about together start in any order, so a rule must clearly beat first-in first-out.
+    clear = explained[best] - explained["first_in"] > max(5, 0.2 * (len(first) - explained["first_in"]))
+    rule: Rule = best if clear else "first_in"
+    return rule, ranks[rule]
+
+
+def _priority_ranks(jobs: pl.DataFrame, job: Ints, waited: Floats) -> Floats:
+    """Whether 1 or "rush" is the highest shows in how long each priority waits."""
+    codes = jobs["priority"].rank("dense").fill_null(0).to_numpy()
+    visits = np.bincount(codes[job], minlength=codes.max() + 1)
+    totals = np.bincount(codes[job], np.minimum(waited, 30 * DAY), len(visits))
+    means: Floats = np.where(visits > 0, totals / np.maximum(visits, 1), totals.sum() / max(len(job), 1))
+    return means[codes]
+
+
+def detours(shop: Shop) -> tuple[Ints, Floats, list[Ints], Floats]:
+    """Rework and other runs outside the routing, as they followed regular visits.
+
+    Returns their stations and hours; for each station the (first, stop) rows of the detours that began there;
+    and the chance of one after a visit to it.
+    """
+    visits = shop.visits.filter(
+        pl.col("end").is_finite() & pl.col("regular").cum_sum().over("job").cast(pl.Boolean)
+    )
+    regular, station = visits["regular"].to_numpy(), visits["station"].to_numpy()
+    extra_before = np.append(0, np.cumsum(~regular))
+    heads = np.flatnonzero(regular)
+    bounds = np.stack([extra_before[heads], extra_before[np.append(heads, len(regular))[1:]]], axis=1)
+    seen = [bounds[rows[-_RECENT:]] for rows in rows_by_group(station[heads], len(shop.stations))]
+    taken = [rows[rows[:, 1] > rows[:, 0]] for rows in seen]
+    chances = np.array([len(some) / (len(every) + 1) for some, every in zip(taken, seen, strict=True)])
+    hours = np.where(
+        shop.outside[station], (visits["end"] - visits["ready"]).to_numpy(), visits["work"].to_numpy()
+    )
+    return station[~regular], hours[~regular], taken, chances

@@ -1,0 +1,160 @@
+"""Everything that is learnt from a log, and the file that keeps it."""
+
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from grouptech.errors import InputError
+from grouptech.forecast.backtest import Cases, fold_moments, run_fold
+from grouptech.forecast.blending import Blend, learn_blend
+from grouptech.forecast.clock import Floats
+from grouptech.forecast.endings import Endings
+from grouptech.forecast.hazard import Hazard
+from grouptech.forecast.history import History
+from grouptech.forecast.methods import LEAST_FINISHED, LEVELS, Learnt, Method
+from grouptech.forecast.network import Network
+from grouptech.forecast.scores import Backtest
+from grouptech.forecast.shop import Shop
+from grouptech.forecast.snapshots import Vocabulary
+from grouptech.forecast.usual import Usual
+from grouptech.forecast.working_hours import ALWAYS, Hours
+from grouptech.messages import _, ngettext, note
+from grouptech.running import map_seeded, progress
+from grouptech.storage import FilePath, ModelFile, open_model
+
+_VERSION = 1
+_REPLAY_ROUNDS = 6
+
+
+class Forecast(NamedTuple):
+    orders: pl.Series
+    hours: Floats
+    """For each order, the hours left at each of LEVELS."""
+
+
+@dataclass(frozen=True)
+class Model:
+    method: Method
+    endings: Endings
+    learnt: Learnt
+    blend: Blend
+    backtest: Backtest | None
+    trained_until: float
+
+    @classmethod
+    def train(cls, shop: Shop, endings: Endings, method: Method, seed: int) -> "Model":
+        history = shop.history
+        if method == "replay" and not shop.routed.any():
+            message = _("The shop cannot be replayed: its log shows no usual routes. Add --routings.")
+            raise InputError(message, option="method")
+        folds = [np.empty(0), *fold_moments(history)]
+        task = partial(run_fold, shop.given, method)
+        (learnt, _none), *tested = map_seeded(task, folds, seed=seed, label=_("Training and backtesting"))
+        methods = _available(shop, learnt, method)
+        parts = [part for _learnt, found in tested for part in found]
+        cases = Cases.joined(parts) if parts else None
+        if cases is None or methods[0] not in cases.by_method:
+            _note_short_log(history, methods[0])
+            return cls(method, endings, learnt, Blend({methods[0]: 1.0}), None, history.now)
+        methods, hours = [name for name in methods if name in cases.by_method], _clock(shop, methods)
+        blend = learn_blend(cases, methods, history.now, hours)
+        backtest = Backtest.of(cases, blend.apply(cases.by_method, cases.moment, hours), history.now)
+        return cls(method, endings, learnt, blend, backtest, history.now)
+
+    def forecast(self, shop: Shop, seed: int) -> Forecast:
+        history = shop.history
+        replays = _REPLAY_ROUNDS if self.blend.weights.get("replay") else 0
+        with progress(_("Forecasting the open orders")):
+            orders, by_method = self.learnt.forecasts(shop, replays, seed)
+        if replays and "replay" not in by_method:
+            note(_("The model replays the shop, but no routes are known now. Add --routings."))
+        if self.trained_until > history.now:
+            note(
+                _(
+                    "The model was trained on a log that ends later, on {moment}.",
+                    moment=history.clock.text(self.trained_until),
+                )
+            )
+        now = np.full(len(orders), history.now)
+        return Forecast(orders, self.blend.apply(by_method, now, _clock(shop, list(self.blend.weights))))
+
+    def save(self, path: FilePath) -> None:
+        usual, hazard, network = self.learnt.usual, self.learnt.hazard, self.learnt.network
+        document = {
+            "method": self.method,
+            "trained_until": self.trained_until,
+            "endings": asdict(self.endings),
+            "blend": asdict(self.blend),
+            "names": asdict(usual.names),
+            "backtest": self.backtest
+            and {name: table.to_dict(as_series=False) for name, table in vars(self.backtest).items()},
+            "hazard": hazard and hazard.features,
+            "network": network and network.features,
+        }
+        file = ModelFile("forecast", _VERSION, document, {"usual": usual.hours})
+        if hazard:
+            file.texts["trees"] = hazard.trees
+            file.arrays |= {"edges": hazard.edges, "rhythm": hazard.rhythm}
+        if network:
+            file.arrays |= {f"network_{name}": values for name, values in network.arrays.items()}
+        file.save(path)
+
+    @classmethod
+    def open(cls, path: FilePath, method: Method) -> "Model":
+        with open_model(path, "forecast", _VERSION) as file:
+            document, arrays = file.document, file.arrays
+            if method not in ("auto", document["method"]):
+                message = _(
+                    "The model was trained with --method {method}. Leave out --method, or --model.",
+                    method=document["method"],
+                )
+                raise InputError(message, option="method")
+            names = Vocabulary(**document["names"])
+            usual = Usual(names, arrays["usual"].reshape(len(names.operation) + 2, len(LEVELS)))
+            learnt = Learnt(usual, None, None)
+            if document["hazard"] is not None:
+                hazard = Hazard(
+                    file.texts["trees"], document["hazard"], names, arrays["edges"], arrays["rhythm"]
+                )
+                learnt = replace(learnt, hazard=hazard)
+            if document["network"] is not None:
+                own = {name: arrays[f"network_{name}"] for name in Network.ARRAYS}
+                learnt = replace(learnt, network=Network(document["network"], names, own))
+            tables = document["backtest"]
+            backtest = tables and Backtest(**{name: pl.DataFrame(table) for name, table in tables.items()})
+            endings, blend = Endings(**document["endings"]), Blend(**document["blend"])
+            return cls(document["method"], endings, learnt, blend, backtest, float(document["trained_until"]))
+
+
+def _available(shop: Shop, learnt: Learnt, method: Method) -> list[str]:
+    """The methods to blend, with the one to trust without a backtest first."""
+    able = {
+        "replay": shop.routed.any(),
+        "hazard": learnt.hazard is not None,
+        "som-fwfcm-ann": learnt.network is not None,
+        "median": True,
+    }
+    return [name for name, can in able.items() if can and method in ("auto", name)] or ["median"]
+
+
+def _clock(shop: Shop, methods: list[str]) -> Hours:
+    """Working hours that are only learnt bind the forecast where it follows the machines."""
+    return shop.calendar.shop if shop.history.calendar is not None or "replay" in methods else ALWAYS
+
+
+def _note_short_log(history: History, method: str) -> None:
+    finished = len(history.lead_times)
+    if method == "median" and not finished:
+        note(_("No order has finished yet, so the forecasts only assume that orders last as long again."))
+    elif method == "median" and finished < LEAST_FINISHED:
+        note(
+            ngettext(
+                "Only {count} order has finished, too few for a model, so the usual time after each operation is used.",
+                "Only {count} orders have finished, too few for a model, so the usual time after each operation is used.",
+                finished,
+            )
+        )
+    note(_("The log is too short for a backtest, so the forecasts and their ranges are unchecked."))

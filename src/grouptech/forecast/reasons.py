@@ -1,0 +1,165 @@
+"""Why an order will take as long as it will, in shop words."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from grouptech.forecast.clock import DAY, Floats, Ints
+from grouptech.forecast.methods import MIDDLE
+from grouptech.forecast.present import positions
+from grouptech.forecast.shop import Shop
+from grouptech.forecast.shop_state import ShopState
+from grouptech.forecast.usual import Usual
+from grouptech.messages import _, ngettext
+
+_MOST_REASONS = 3
+
+
+def duration(hours: float) -> str:
+    """Elapsed time, as people say it."""
+    if hours >= 2 * DAY:
+        return (
+            _("{days:,.0f} days", days=hours / DAY)
+            if hours >= 10 * DAY
+            else _("{days:.1f} days", days=hours / DAY)
+        )
+    return _work(hours)
+
+
+def _work(hours: float) -> str:
+    if hours < 1:
+        return _("{minutes:.0f} min", minutes=max(hours * 60, 1))
+    return _("{hours:,.0f} h", hours=hours) if hours >= 10 else _("{hours:.1f} h", hours=hours)
+
+
+def explain(state: ShopState, usual: Usual) -> pl.DataFrame:
+    """`order, state, place, stalled, reasons` for each open order, from the part that has furthest to go."""
+    shop, history = state.shop, state.shop.history
+    where = positions(shop)
+    jobs = where["job"].to_numpy()
+    where = pl.concat(
+        [where, history.jobs[jobs].select("order", "release"), _ahead(state, where)], how="horizontal"
+    )
+    where = where.with_columns(usual=usual.predict(history, jobs)[:, MIDDLE])
+    where = where.sort("order", "stalled", "to_go", "usual", maintain_order=True).unique(
+        "order", keep="last", maintain_order=True
+    )
+    waiting = pl.when(pl.col("operation").is_null()).then(pl.lit("released")).otherwise(pl.lit("waiting"))
+    stations, at = pl.Series(shop.stations).replace("", None), pl.col("holds").replace(-1, None)
+    return where.select(
+        "order",
+        state=pl.when(pl.col("release") > history.now)
+        .then(pl.lit("not released"))
+        .when("stalled")
+        .then(pl.lit("stalled"))
+        .when(pl.col("holds") >= 0)
+        .then(pl.lit("running"))
+        .otherwise(waiting),
+        last_operation=pl.col("operation").replace("", None),
+        machine=pl.lit(stations).gather(at.fill_null(pl.col("station").replace(-1, None))),
+        stalled="stalled",
+        reasons=pl.Series(
+            [_reasons(shop, job) for job in where.iter_rows(named=True)], dtype=pl.List(pl.String)
+        ),
+    )
+
+
+def _ahead(state: ShopState, where: pl.DataFrame) -> pl.DataFrame:
+    """For each open job: its `steps` and `work` left, and the worst station of each kind on its way, or -1."""
+    shop, jobs = state.shop, where["job"].to_numpy()
+    now = np.full(len(jobs), shop.history.now)
+    owner, steps = state.steps_ahead(jobs, now)
+    station, is_next = shop.step_station[steps], np.diff(owner, prepend=-1) > 0
+    inside = ~shop.outside[station]
+    work = shop.run_times.expected(jobs[owner], steps) * np.where(is_next, where["left"].to_numpy()[owner], 1)
+    in_queue = is_next & ((where["holds"] < 0) & (where["since"] <= shop.history.now)).to_numpy()[owner]
+    queued = (state.load.at(station, now[owner]) - work * in_queue).clip(0) * inside
+    lead_times = np.array([np.median(pool) if len(pool) else 0 for pool in state.habits.moves])
+    found: dict[str, Any] = {
+        "steps": np.bincount(owner, minlength=len(jobs)),
+        "work": np.bincount(owner, work * inside, len(jobs)),
+        "to_go": np.bincount(owner, work + queued / shop.copies[station], len(jobs)),
+    }
+    troubles = {
+        "queue": (queued / shop.copies[station], queued),
+        "down": (state.down.at(station, now[owner]),) * 2,
+        "outside": (lead_times[station] * ~inside,) * 2,
+    }
+    for name, (weight, hours) in troubles.items():
+        row = _worst(owner, weight, len(jobs))
+        found |= {name: np.append(station, -1)[row], f"{name}_hours": np.append(hours, 0)[row]}
+    return pl.DataFrame(found)
+
+
+def _worst(owner: Ints, weight: Floats, count: int) -> Ints:
+    rows = np.full(count, -1)
+    order = np.argsort(weight, kind="stable")
+    order = order[weight[order] > 0]
+    rows[owner[order]] = order
+    return rows
+
+
+def _reasons(shop: Shop, job: dict[str, Any]) -> list[str]:
+    history, names, found = shop.history, shop.stations, []
+    if job["stalled"]:
+        found.append(_("Nothing has been reported for {duration}", duration=duration(job["idle"])))
+    if job["release"] > history.now + 1:
+        found.append(_("It is not released until {moment}", moment=history.clock.text(job["release"])))
+    if job["down"] >= 0:
+        found.append(_("{machine} is down", machine=names[job["down"]]))
+    if job["queue"] >= 0 and job["queue_hours"] >= 0.2 * job["work"]:
+        found.append(
+            _(
+                "{work} of work is queued at {machine}",
+                work=_work(job["queue_hours"]),
+                machine=names[job["queue"]],
+            )
+        )
+    if job["outside"] >= 0:
+        found.append(
+            _(
+                "{supplier} usually takes {duration}",
+                supplier=names[job["outside"]],
+                duration=duration(job["outside_hours"]),
+            )
+        )
+    if job["share"] is not None and 0 < job["share"] < 0.9:
+        found.append(
+            _(
+                "{share:.0%} of the pieces are through {operation}",
+                share=job["share"],
+                operation=job["operation"],
+            )
+        )
+    if job["work"] > 0:
+        found.append(
+            ngettext(
+                "{count} step with {work} of work is left",
+                "{count} steps with {work} of work are left",
+                job["steps"],
+                work=_work(job["work"]),
+            )
+        )
+    elif shop.routed[job["job"]] and job["holds"] >= 0:
+        found.append(
+            _("Its last step is under way at {machine}", machine=names[job["holds"]] or job["operation"])
+        )
+    elif job["operation"]:
+        found.append(
+            _(
+                "Orders at {operation} usually need {duration} more",
+                operation=job["operation"],
+                duration=duration(job["usual"]),
+            )
+        )
+        if not job["stalled"] and job["holds"] < 0 and job["idle"] >= DAY:
+            found.append(_("It has waited for {duration}", duration=duration(job["idle"])))
+    else:
+        found.append(
+            _(
+                "New orders usually need {duration}",
+                duration=duration(job["usual"] - max(job["release"] - history.now, 0)),
+            )
+        )
+    return found[:_MOST_REASONS]
