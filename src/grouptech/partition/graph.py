@@ -55,6 +55,15 @@ class Graph(NamedTuple):
         """The graph between `count` groups. Nodes labelled -1 are left out."""
         return Graph(*_summed(count, labels[self.owners], labels[self.others], self.weights))
 
+    def among(self, nodes: Integers) -> "Graph":
+        """The graph of these nodes alone, numbered in the order given."""
+        degrees = self.starts[nodes + 1] - self.starts[nodes]
+        near = np.repeat(np.arange(len(nodes)), degrees)
+        links = np.arange(len(near)) + (self.starts[nodes] - np.cumsum(degrees) + degrees)[near]
+        places = np.full(self.nodes, -1)
+        places[nodes] = np.arange(len(nodes))
+        return Graph(*_summed(len(nodes), near, places[self.others[links]], self.weights[links]))
+
 
 @kernel
 def _summed(count: int, near: Integers, far: Integers, values: Floats) -> tuple[Integers, Integers, Floats]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grouptech.partition.graph import Floats, Graph
+from grouptech.partition.graph import Floats, Graph, Integers
 
 
 class Objective(NamedTuple):
@@ -26,3 +26,28 @@ class Objective(NamedTuple):
         """Newman's modularity: the weight inside groups, less what chance would put there."""
         strengths = np.bincount(graph.owners, np.maximum(graph.weights, 0), graph.nodes)
         return cls(masses=strengths / (np.sqrt(2 * strengths.sum()) or 1))
+
+    def score(self, graph: Graph, labels: Integers) -> float:
+        sizes, inside, masses = self._groups(graph, labels)
+        return float(inside @ self._worth(sizes) - masses @ masses)
+
+    def pulls(self, graph: Graph, labels: Integers) -> tuple[Integers, Integers, Floats]:
+        """Nodes, their own and linked groups, and what the score gains by each being there, not alone."""
+        sizes, inside, masses = self._groups(graph, labels)
+        near, far = (np.append(ends, np.arange(graph.nodes)) for ends in (graph.owners, graph.others))
+        keys, pair = np.unique(near * len(sizes) + labels[far], return_inverse=True)
+        nodes, groups = np.divmod(keys, len(sizes))
+        linked = np.bincount(pair, np.append(graph.weights, np.zeros(graph.nodes)))
+        at_home = labels[nodes] == groups
+        size, rest = sizes[groups] - at_home, inside[groups] - at_home * linked
+        own_mass = 0 if self.masses is None else self.masses[nodes]
+        gains = (rest + linked) * self._worth(size + 1) - rest * self._worth(size)
+        return nodes, groups, gains - 2 * own_mass * (masses[groups] - at_home * own_mass)
+
+    def _groups(self, graph: Graph, labels: Integers) -> tuple[Integers, Floats, Floats]:
+        sizes = np.bincount(labels)
+        masses = np.zeros(len(sizes)) if self.masses is None else np.bincount(labels, self.masses)
+        return sizes, graph.inside(labels, len(sizes)), masses.astype(np.float64)
+
+    def _worth(self, sizes: Integers) -> Floats:
+        return np.ones(len(sizes)) if self.worth is None else self.worth[sizes]

@@ -64,7 +64,7 @@ def partition(
         raise rules.unmet(proved)
     if rules.count is None and rules.min_size == 1:
         labels = _release_loners(level, labels)
-    labels = _largest_first(labels[blocks])
+    labels = largest_first(labels[blocks])
     return Partition(labels, proved, {int(labels[node]): name for node, name in rules.pins.items()})
 
 
@@ -155,7 +155,8 @@ def _release_loners(level: Level, labels: Integers) -> Integers:
     return np.where(held, labels, labels.max() + 1 + np.arange(len(labels)))
 
 
-def _largest_first(labels: Integers) -> Integers:
+def largest_first(labels: Integers) -> Integers:
+    """The same groups, numbered from 0 by falling size."""
     _values, first, groups, sizes = np.unique(
         labels, return_index=True, return_inverse=True, return_counts=True
     )

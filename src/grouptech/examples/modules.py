@@ -1,0 +1,192 @@
+"""A made-up family of banknote sorters, and families of any size with a planted platform."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from grouptech.examples import Example
+from grouptech.examples.workbook import save_workbook
+from grouptech.messages import LANGUAGE
+
+# Each unit's letter, name, and the team that owns it today.
+_UNITS = {
+    "a": ("Motor", "Electrics"),
+    "b": ("Embedded controller", "Electrics"),
+    "c": ("Network interface", "Electrics"),
+    "d": ("Operator panel", "Mechanics"),
+    "e": ("Roller transport", "Mechanics"),
+    "f": ("Note feeder", "Mechanics"),
+    "g": ("Auxiliary unit", "Electrics"),
+    "h": ("UV sensor", "Detection"),
+    "i": ("Magnetic sensor", "Detection"),
+    "j": ("Infrared sensor", "Detection"),
+    "k": ("Fluorescence sensor", "Detection"),
+    "l": ("Image sensor", "Detection"),
+    "m": ("Thickness sensor", "Mechanics"),
+    "n": ("Dielectric sensor", "Detection"),
+}
+# For each kind: source, target and strength. Spatial interactions go both ways.
+_INTERACTIONS = {
+    "spatial": "ae2 af1 ef2 bc2 bg1 cd1 dg1 hk2 hj2 jl2 kl1 im2 in2 mn2 hi1 jm1 kn1 lm1 ij1 hn1 em2 el1",
+    "energy": "ae2 af2 gb2 gc1 gd1 ga2 hk2 hl1 jl1 ai-1",
+    "information": "bc2 bd2 bg1 cd1 ba1 lb2 mb1 hj1 hl1 il1 jk1 kl1 ln1 jn1 ik1 hm1 km1",
+    "material": "fe2 em1",
+}
+_VOLUMES = {"BS-100": 5200, "BS-200": 3100, "BS-300": 1400, "BS-400": 600, "BS-500": 150}
+# The variant in each product; a dash where the product does without the unit.
+_VARIANTS = {
+    "a": "M40 M40 M40 M40 M40",
+    "b": "C2 C2 C2 C2 C2",
+    "c": "LAN LAN LAN LAN LAN",
+    "d": "LCD Touch Touch LCD Touch-XL",
+    "e": "R3 R3 R3 R3 R3",
+    "f": "F500 F500 F500 F500 F500",
+    "g": "A1 A1 A1 A1 A1",
+    "h": "UV1 UV1 UV1 UV1 UV1",
+    "i": "MG1 MG1 MG2 MG2 MG2",
+    "j": "IR1 IR1 IR1 IR1 IR2",
+    "k": "- FL1 FL1 FL1 FL1",
+    "l": "CIS100 CIS200 CIS200 CIS300 CIS300",
+    "m": "- - T12 T12 T24",
+    "n": "- - - - D1",
+}
+_CHINESE = {
+    "Motor": "电机",
+    "Embedded controller": "嵌入式控制器",
+    "Network interface": "网络接口",
+    "Operator panel": "操作面板",
+    "Roller transport": "滚轮走钞机构",
+    "Note feeder": "进钞机构",
+    "Auxiliary unit": "辅助单元",
+    "UV sensor": "UV传感器",
+    "Magnetic sensor": "磁性传感器",
+    "Infrared sensor": "红外传感器",
+    "Fluorescence sensor": "荧光传感器",
+    "Image sensor": "图像传感器",
+    "Thickness sensor": "测厚传感器",
+    "Dielectric sensor": "电介质传感器",
+    "Electrics": "电气组",
+    "Mechanics": "机械组",
+    "Detection": "检测组",
+    "spatial": "空间",
+    "energy": "能量",
+    "information": "信息",
+    "material": "物料",
+    "Interactions": "关联矩阵",
+    "Products": "产品",
+    "Today": "现状",
+    "Source": "源组件",
+    "Target": "目标组件",
+    "Kind": "类型",
+    "Weight": "强度",
+    "Product": "产品",
+    "Component": "组件",
+    "Variant": "变型",
+    "Volume": "年产量",
+    "Module": "模块",
+}
+
+
+def banknote_sorter() -> dict[str, pl.DataFrame]:
+    """The sheets of the demo's workbook, in the current language."""
+    names = {letter: name for letter, (name, _team) in _UNITS.items()}
+    interactions = [
+        (names[source], names[target], kind, int(entry[2:]))
+        for kind, entries in _INTERACTIONS.items()
+        for entry in entries.split()
+        for source, target in [(entry[0], entry[1]), (entry[1], entry[0])][: 2 if kind == "spatial" else 1]
+    ]
+    uses = [
+        (product, names[letter], variant, volume)
+        for position, (product, volume) in enumerate(_VOLUMES.items())
+        for letter, variants in _VARIANTS.items()
+        if (variant := variants.split()[position]) != "-"
+    ]
+    words = _CHINESE if LANGUAGE.get() == "zh" else {}
+    sheets = {
+        "Interactions": pl.DataFrame(interactions, ["Source", "Target", "Kind", "Weight"], orient="row"),
+        "Products": pl.DataFrame(uses, ["Product", "Component", "Variant", "Volume"], orient="row"),
+        "Today": pl.DataFrame(list(_UNITS.values()), ["Component", "Module"], orient="row"),
+    }
+    return {
+        words.get(title, title): sheet.with_columns(pl.col(pl.String).replace(words)).rename(
+            words, strict=False
+        )
+        for title, sheet in sheets.items()
+    }
+
+
+def write_inputs(folder: Path) -> list[Example]:
+    workbook = save_workbook(folder / "banknote-sorter.xlsx", banknote_sorter())
+    return [Example("modules", {"matrix": workbook, "products": workbook, "current": workbook}, "modules")]
+
+
+class PlantedFamily(NamedTuple):
+    interactions: pl.DataFrame
+    products: pl.DataFrame
+    modules: dict[str, int]
+    """The planted module of each component."""
+    platform: set[str]
+
+
+def planted_family(
+    modules: int = 8,
+    size: int = 8,
+    products: int = 8,
+    *,
+    stray_links: float = 0.1,
+    stray_uses: float = 0.03,
+    seed: int = 0,
+) -> PlantedFamily:
+    """Modules of about `size` components, of which two in five are the platform.
+
+    `stray_links` is the share of links that join any two components. `stray_uses` is the chance that a product
+    omits a component or has an odd variant of it.
+    """
+    rng = np.random.default_rng(seed)
+    sizes = rng.integers(size - size // 4, size + size // 4 + 1, modules)
+    labels = np.repeat(np.arange(modules), sizes)
+    count, first = len(labels), np.repeat(np.cumsum(sizes) - sizes, sizes)
+    names = pl.Series([f"C{number:05}" for number in rng.permutation(count)])
+
+    sources = np.repeat(np.arange(count), 4)
+    steps = rng.integers(1, sizes[labels[sources]])
+    targets = first[sources] + (sources - first[sources] + steps) % sizes[labels[sources]]
+    targets = np.where(
+        rng.random(len(sources)) < stray_links, rng.integers(count, size=len(sources)), targets
+    )
+    interactions = pl.DataFrame(
+        {
+            "source": names.gather(sources),
+            "target": names.gather(targets),
+            "weight": rng.integers(1, 4, len(sources)),
+        }
+    )
+
+    # Outside the platform, a module is an option of a few products, or some of its components vary.
+    in_platform = labels % 5 < 2
+    varies = ~in_platform & ((rng.random(count) < 0.4) | (np.arange(count) == first))
+    variants = np.where(
+        varies[:, None], rng.permuted(np.tile(np.arange(products) % 3, (count, 1)), axis=1), 0
+    )
+    has_option = rng.permuted(np.tile(np.arange(products) < max(1, products // 3), (modules, 1)), axis=1)
+    used = (labels % 5 < 4)[:, None] | has_option[labels]
+    luck = rng.random((count, products))
+    variants[luck < stray_uses / 2] = 9
+    components, users = np.nonzero(used & (luck < 1 - stray_uses / 2))
+    uses = pl.DataFrame(
+        {
+            "product": [f"P{user + 1}" for user in users],
+            "component": names.gather(components),
+            "variant": [f"v{variant + 1}" for variant in variants[components, users]],
+            "volume": rng.integers(500, 5000, products)[users],
+        }
+    )
+    return PlantedFamily(
+        interactions.sample(fraction=1, shuffle=True, seed=seed),
+        uses,
+        dict(zip(names, labels.tolist(), strict=True)),
+        set(names.filter(in_platform)),
+    )

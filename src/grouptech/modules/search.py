@@ -1,0 +1,113 @@
+"""The search for modules: buses set aside, then the grouping with the lowest cost, then modules within it."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
+
+import numpy as np
+
+from grouptech.errors import InputError
+from grouptech.messages import _
+from grouptech.modules.architecture import BUS, Architecture
+from grouptech.modules.structure import Structure
+from grouptech.partition import Constraints, Graph, Objective, partition
+from grouptech.partition.graph import Integers
+from grouptech.running import map_tasks
+
+Goal = Literal["thebeau", "modularity"]
+
+QUICK = 0.05
+"""The effort of a search whose result only guides another."""
+_FEWEST_TO_SPLIT = 6
+_CLEAR_SPLIT = 0.2
+"""The modularity from which a module is worth splitting."""
+
+
+def objective_for(goal: Goal, graph: Graph, components: int) -> Objective:
+    """The objective on a graph that may leave out some of the product's `components`."""
+    return Objective.coordination(components) if goal == "thebeau" else Objective.modularity(graph)
+
+
+@dataclass(frozen=True)
+class Search:
+    structure: Structure
+    goal: Goal
+    rules: Constraints
+    buses: Integers
+    seed: int
+
+    @property
+    def members(self) -> Integers:
+        """The components that go into modules."""
+        return np.delete(np.arange(len(self.structure.names)), self.buses)
+
+    def run(self, effort: float = 1, time_limit: float | None = None) -> tuple[Architecture, bool]:
+        """The best architecture found, and whether it is proved best."""
+        graph, rules = self.structure.graph.among(self.members), self._rules_without_buses()
+        objective = objective_for(self.goal, graph, len(self.structure.names))
+        found = partition(graph, rules, objective, seed=self.seed, effort=effort, time_limit=time_limit)
+        return self.architecture(found.labels), found.proved
+
+    def architecture(self, member_labels: Integers) -> Architecture:
+        labels = np.full(len(self.structure.names), BUS)
+        labels[self.members] = member_labels
+        return Architecture(self.structure, labels)
+
+    def with_count(self, count: int) -> Architecture | None:
+        """A quick answer for exactly `count` modules; None if the constraints rule that out."""
+        try:
+            return replace(self, rules=replace(self.rules, count=count)).run(QUICK)[0]
+        except InputError:
+            return None
+
+    def _rules_without_buses(self) -> Constraints:
+        if not len(self.buses):
+            return self.rules
+        place = {member: position for position, member in enumerate(self.members.tolist())}
+        for option, groups in (("together", self.rules.together), ("apart", self.rules.apart)):
+            for bus in (node for group in groups for node in group if node not in place):
+                message = _(
+                    "{option} names {name}, but --bus keeps it out of every module.",
+                    option=f"--{option}",
+                    name=self.structure.names[bus],
+                )
+                raise InputError(message, option=option)
+        return replace(
+            self.rules,
+            names=[self.structure.names[member] for member in place],
+            together=[[place[node] for node in group] for group in self.rules.together],
+            apart=[[place[node] for node in group] for group in self.rules.apart],
+        )
+
+    def nest(self, labels: Integers, levels: int) -> list[Integers]:
+        """For each level below the modules, each component's number within its parent, from 1; 0 if unsplit."""
+        numbers = []
+        for _level in range(1, levels):
+            order = np.argsort(labels, kind="stable")
+            groups = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
+            groups = [group for group in groups if len(group) >= _FEWEST_TO_SPLIT and labels[group[0]] != BUS]
+            split = partial(_split, self.structure.graph, self.goal, self.rules, self.seed)
+            number = np.zeros(len(labels), np.int64)
+            for group, parts in zip(
+                groups, map_tasks(split, groups, label=_("Finding modules within modules")), strict=True
+            ):
+                number[group] = parts
+            if not number.any():
+                break
+            numbers.append(number)
+            labels = np.where(
+                number > 0, np.unique(labels * len(labels) + number, return_inverse=True)[1], BUS
+            )
+        return numbers
+
+
+def _split(whole: Graph, goal: Goal, rules: Constraints, seed: int, group: Integers) -> Integers:
+    """The module as a product of its own, numbered from 1. All 0 where it has no clear parts."""
+    graph = whole.among(group)
+    place = {member: position for position, member in enumerate(group.tolist())}
+    together = [[place[node] for node in nodes] for nodes in rules.together if nodes[0] in place]
+    objective = objective_for(goal, graph, len(group))
+    labels = partition(graph, Constraints(together=together), objective, seed=seed, effort=0.3).labels
+    useful = graph._replace(weights=np.maximum(graph.weights, 0))
+    modularity = Objective.modularity(useful).score(useful, labels) / (useful.weights.sum() / 2 or 1)
+    return labels + 1 if modularity >= _CLEAR_SPLIT else 0 * labels
