@@ -7,7 +7,7 @@ from difflib import get_close_matches
 import numpy as np
 import polars as pl
 
-from grouptech.forecast.clock import DAY, Floats
+from grouptech.forecast.clock import DAY, SECOND, Floats
 from grouptech.forecast.history import History
 from grouptech.forecast.routes import route_bounds
 from grouptech.messages import _, listing, ngettext, note
@@ -50,7 +50,7 @@ def closing_operations(wanted: list[str], log: Table, history: History) -> list[
 
 def settle(history: History, endings: Endings) -> tuple[History, Endings]:
     """The history with each finished job's `finish`, and without cancelled orders."""
-    runs = _with_shares(history.runs, history.now)
+    runs = _with_shares(_dated_last(history.runs), history.now)
     is_done = pl.col("operation").is_in(list(endings.done))
     # A closing row that copies the times of the last operation is no second run of it.
     echo = is_done & (pl.col("end") == pl.col("end").shift()) & (pl.col("job") == pl.col("job").shift())
@@ -81,10 +81,23 @@ def settle(history: History, endings: Endings) -> tuple[History, Endings]:
         jobs = _finish(jobs, by_habit.filter(~jobs["routed"].gather(by_habit["job"])), "habit")
     jobs = _by_status(jobs)
     _explain(jobs, endings.done, list(usual))
-    runs = runs.with_columns(marker=pl.col("marker") | same_run.fill_null(False)).select(_RUN_COLUMNS)
+    runs = (
+        runs.sort("position")
+        .with_columns(marker=pl.col("marker") | same_run.fill_null(False))
+        .select(_RUN_COLUMNS)
+    )
     kept = jobs.select("order", "part", "quantity", "priority", "release", "due", "finish")
     settled = replace(history, jobs=kept, runs=runs).only(jobs["status"].ne_missing("cancelled"))
     return settled, replace(endings, usual=usual)
+
+
+def _dated_last(runs: pl.DataFrame) -> pl.DataFrame:
+    """An operation that is logged with a date but no time of day follows the others of its day."""
+    midnight = pl.col("begun") % DAY == 0
+    dated = midnight & ~pl.col("marker") & (midnight.mean() > _NEARLY_ALL).over("operation")
+    return runs.with_row_index("position").sort(
+        "job", pl.col("begun") + dated * (DAY - SECOND), maintain_order=True
+    )
 
 
 def _with_shares(runs: pl.DataFrame, now: float) -> pl.DataFrame:
@@ -168,7 +181,7 @@ def _by_habit(
     runs: pl.DataFrame, now: float, known: Mapping[str, float]
 ) -> tuple[pl.DataFrame, dict[str, float]]:
     """The last rows of the jobs that are more likely over than paused, and the usual last operations."""
-    runs = runs.with_columns(final=pl.col("gap").is_null())
+    runs = runs.with_columns(final=pl.col("gap").is_null(), end=now - pl.col("idle"))
     whole = runs.filter("whole", ~pl.col("marker") | ~pl.col("job").is_first_distinct())
     # Only rows old enough for a next one to have come show whether anything follows them.
     patience = min(_patience(runs), (now - runs["begun"].to_numpy().min()) / 2)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from grouptech.errors import InputError
 from grouptech.forecast.clock import SECOND, WEEK, Flags, Floats, Ints
@@ -17,31 +18,18 @@ from grouptech.forecast.timelines import spans
 from grouptech.messages import _
 from grouptech.running import check_cancelled, thread_count
 
-P = {
-    "bins": 32,
-    "keep": 0.3,
-    "per_job": 12,
-    "most": 50000,
-    "lr": 0.1,
-    "leaves": 24,
-    "leaf": 3.0,
-    "ff": 0.7,
-    "l2": 10,
-    "rounds": 300,
-    "half": 0.25,
-    "moment": 1,
-    "cat": 30,
-    "xt": False,
-    "drop": [],
-    "least": 8000,
-    "pat": 15,
-    "refit": 0,
-    "mode": 0,
-    "mcg": 100,
-    "path": 0,
-}
+_PERIODS = 32
+_SNAPSHOTS_PER_JOB = 8
+_SNAPSHOTS = (5_000, 30_000)
+# Of the periods in which nothing ends, this share is kept for training; the odds are corrected for it.
+_KEPT = 0.3
+_TREES = 110
+_LEAF_JOBS = 3.0
+_RECENT_SHARE = 0.25
 _AGEING = ("age", "idle", "in operation", "overdue")
+_WORKLOADS = ("work and queues ahead", "work left")
 _SLOTS = 168
+_CHUNK = 500
 
 
 @dataclass(frozen=True)
@@ -56,53 +44,48 @@ class Hazard:
     """For each hour of the week, how common finishes are in it; 1 on average."""
 
     @classmethod
-    def fit(cls, shop: Shop, rng: Generator) -> "Hazard":
+    def fit(cls, shop: Shop, rng: Generator) -> "Hazard | None":
+        """None where too few finishes can be seen to learn from."""
         history, names = shop.history, Vocabulary.of(shop.history)
-        finish = history.jobs["finish"].fill_null(np.inf).to_numpy()
-        span = history.now - history.since
-        half_life = max(span * P["half"], 3 * float(np.median(history.lead_times)), SECOND)
-        count = int(np.clip(P["per_job"] * len(finish), P["least"], P["most"]))
+        finish, span = history.finishes, history.now - history.since
+        half_life = max(span * _RECENT_SHARE, 3 * float(np.median(history.lead_times)), SECOND)
+        count = int(np.clip(_SNAPSHOTS_PER_JOB * len(finish), *_SNAPSHOTS))
         jobs, moments = draw_snapshots(history, count, rng, half_life)
         left, watched = finish[jobs] - moments, history.now - moments
+        if np.isfinite(left).sum() < _PERIODS:
+            return None
         edges, rhythm = _edges(left, watched), _rhythm(finish[np.isfinite(finish)])
         # A period counts only if all of it has passed, whatever happened in it.
         last, passed = np.searchsorted(edges, left) - 1, np.searchsorted(edges, watched, "right") - 1
         owner, period = spans(np.zeros(len(jobs), np.int64), np.minimum(last + 1, passed))
         ended = period == last[owner]
-        kept = ended | (rng.random(len(owner)) < P["keep"])
+        kept = ended | (rng.random(len(owner)) < _KEPT)
         owner, period, ended = owner[kept], period[kept], ended[kept]
         known = _known(shop, names, jobs, moments)
-        features = [
-            name
-            for name, values in known.items()
-            if np.nanmax(values, initial=-np.inf) > np.nanmin(values, initial=np.inf)
-            and not any(name.startswith(d) for d in P["drop"])
-        ]
-        rows, base = _rows(known, features, owner, period, moments, edges, rhythm)
-        held_out = (rng.permutation(len(finish)) % 5 == 0)[jobs[owner]]
-        nominal = [number for number, name in enumerate(features) if name in NOMINAL]
-        trees = _train(rows, ended, base, held_out, nominal, count / len(np.unique(jobs)), rng)
-        return cls(trees, features, names, edges, rhythm)
+        known = {
+            name: values for name, values in known.items() if np.fmax.reduce(values) > np.fmin.reduce(values)
+        }
+        rows, base = _rows(known, owner, period, moments, edges, rhythm)
+        nominal = [number for number, name in enumerate(known) if name in NOMINAL]
+        trees = _train(rows, ended, base, nominal, count / len(np.unique(jobs)), rng)
+        return cls(trees, list(known), names, edges, rhythm)
 
     def predict(self, shop: Shop, jobs: Ints, levels: Floats) -> Floats:
         """For each job, the hours within which it finishes with each chance in `levels`."""
         history, periods = shop.history, len(self.edges) - 1
-        if not len(jobs):
-            return np.empty((0, len(levels)))
-        booster = _lightgbm().Booster(model_str=self.trees)
-        moments = history.moments_seen(jobs)
-        known = _known(shop, self.names, jobs, moments)
-        hours = np.empty((len(jobs), len(levels)))
-        for chunk in np.array_split(np.arange(len(jobs)), len(jobs) // 500 + 1):
+        booster, moments = _lightgbm().Booster(model_str=self.trees), history.moments_seen(jobs)
+        seen = _known(shop, self.names, jobs, moments)
+        known = {name: seen.get(name, np.full(len(jobs), np.nan)) for name in self.features}
+        finish = np.empty((len(jobs), len(levels)))
+        for first in range(0, len(jobs), _CHUNK):
             check_cancelled()
+            chunk = np.arange(first, min(first + _CHUNK, len(jobs)))
             owner, period = np.repeat(chunk, periods), np.tile(np.arange(periods), len(chunk))
-            rows, base = _rows(known, self.features, owner, period, moments, self.edges, self.rhythm)
-            odds = (
-                booster.predict(rows, raw_score=True, num_threads=thread_count()) + base + np.log(P["keep"])
-            )
+            rows, base = _rows(known, owner, period, moments, self.edges, self.rhythm)
+            odds = booster.predict(rows, raw_score=True, num_threads=thread_count()) + base + np.log(_KEPT)
             risks = np.logaddexp(0, odds).reshape(len(chunk), periods)
-            hours[chunk] = self._quantiles(np.maximum(risks, 1e-9), moments[chunk], levels)
-        return np.clip(hours - history.now, SECOND, history.horizon)
+            finish[chunk] = self._quantiles(np.maximum(risks, 1e-9), moments[chunk], levels)
+        return np.clip(finish - history.now, SECOND, history.horizon)
 
     def _quantiles(self, risks: Floats, moments: Floats, levels: Floats) -> Floats:
         """Moments from each period's cumulative hazard. Past the last period, the last few's rate goes on."""
@@ -111,9 +94,7 @@ class Hazard:
         back = max(len(self.edges) - 4, 0)
         rate = (total[:, -1] - total[:, back]) / (clock[:, -1] - clock[:, back])
         wanted = -np.log1p(-levels)
-        readings = np.array([np.interp(wanted, *pair) for pair in zip(total, clock, strict=True)]).reshape(
-            len(risks), -1
-        )
+        readings = np.array([np.interp(wanted, *pair) for pair in zip(total, clock, strict=True)])
         readings += np.maximum(wanted - total[:, -1:], 0) / rate[:, None]
         weeks, rest = np.divmod(readings, WEEK)
         found: Floats = weeks * WEEK + np.interp(
@@ -123,32 +104,30 @@ class Hazard:
 
 
 def _known(shop: Shop, names: Vocabulary, jobs: Ints, moments: Floats) -> dict[str, Floats]:
-    known = describe(shop.history, names, jobs, moments) | route_features(shop, jobs, moments)
-    if P["moment"]:
-        known["date"] = moments
-    return known
+    # With the date as a feature, trees tell old ways of working from new, and forecast with the newest.
+    return (
+        describe(shop.history, names, jobs, moments) | route_features(shop, jobs, moments) | {"date": moments}
+    )
 
 
 def _edges(left: Floats, watched: Floats) -> Floats:
     """Periods with about as many finishes each, and longer ones for the tail."""
-    seen = left[np.isfinite(left)]
-    edges = np.quantile(seen, np.append(np.linspace(0, 0.95, P["bins"] - 2)[1:], [0.97, 0.985, 0.995]))
+    shares = np.append(np.linspace(0, 0.95, _PERIODS - 2)[1:], [0.97, 0.985, 0.995])
+    edges = np.quantile(left[np.isfinite(left)], shares)
     longest = float(np.quantile(np.minimum(left, watched), 0.998))
-    return np.unique(
-        np.concatenate([[0], np.maximum(edges, SECOND), [longest] if longest > 1.2 * edges[-1] else []])
-    )
+    tail = [longest] if longest > 1.2 * edges[-1] else []
+    return np.unique(np.concatenate([[0], np.maximum(edges, SECOND), tail]).round(4))
 
 
 def _rhythm(finishes: Floats) -> Floats:
-    counts = (
-        np.bincount((finishes[-5000:] % WEEK).astype(np.int64), minlength=_SLOTS).reshape(7, 24).astype(float)
-    )
     if np.ptp(finishes) < 2 * WEEK:
         return np.ones(_SLOTS)
-    # Each hour leans on its weekday's and its hour of the day's totals.
+    slots = (finishes[-5000:] % WEEK).astype(np.int64)
+    counts = np.bincount(slots, minlength=_SLOTS).reshape(7, 24).astype(float)
+    # Each hour leans on its weekday's and its hour of the day's totals, and none is ruled out.
     smooth = np.outer(counts.sum(axis=1) + 0.5, counts.sum(axis=0) + 0.5).ravel()
-    mixed = counts.ravel() + 1000 * smooth / smooth.sum() + 0.02 * (len(finishes[-5000:]) + 1000) / _SLOTS
-    rhythm: Floats = mixed / mixed.mean()
+    mixed = counts.ravel() + 1000 * smooth / smooth.sum()
+    rhythm: Floats = (mixed / mixed.mean() + 0.02) / 1.02
     return rhythm
 
 
@@ -160,53 +139,38 @@ def _rhythm_clock(rhythm: Floats, moments: Floats) -> Floats:
 
 
 def _rows(
-    known: dict[str, Floats],
-    features: list[str],
-    owner: Ints,
-    period: Ints,
-    moments: Floats,
-    edges: Floats,
-    rhythm: Floats,
-) -> tuple[Any, Floats]:
+    known: dict[str, Floats], owner: Ints, period: Ints, moments: Floats, edges: Floats, rhythm: Floats
+) -> tuple[NDArray[np.float32], Floats]:
     """One row for each job and period, and the log-odds that the period's length alone would give."""
     begins, ends, moment = edges[period], edges[period + 1], moments[owner]
     opening, closing, at_forecast = (_rhythm_clock(rhythm, moment + ahead) for ahead in (begins, ends, 0))
-    lead = (opening + closing) / 2 - at_forecast
-    middle = (begins + ends) / 2
+    middle, lead = (begins + ends) / 2, (opening + closing) / 2 - at_forecast
     extra = [middle, lead, closing - opening]
-    extra += [known[name][owner] + middle for name in _AGEING if name in features]
-    if P["mode"] == 1:
-        extra += [known[name][owner] + ends for name in _AGEING[:2] if name in features]
-    extra += [
-        lead / (known[name][owner] + 1e-3)
-        for name in ("work and queues ahead", "work left")
-        if name in features and name in known
-    ]
-    rows = np.empty((len(owner), len(features) + len(extra)), np.float32, order="F")
-    for number, name in enumerate(features):
-        rows[:, number] = known[name][owner] if name in known else np.nan
-    rows[:, len(features) :] = np.array(extra).T
-    widths = np.diff(edges)
-    usual = np.log(1.5 / (len(widths) - period + 1) / P["keep"])
-    return rows, usual + np.log((closing - opening) / widths[period] + 1e-9)
+    extra += [known[name][owner] + middle for name in _AGEING if name in known]
+    extra += [lead / (known[name][owner] + 1e-3) for name in _WORKLOADS if name in known]
+    rows = np.empty((len(owner), len(known) + len(extra)), np.float32, order="F")
+    for number, values in enumerate(known.values()):
+        rows[:, number] = values[owner]
+    rows[:, len(known) :] = np.array(extra).T
+    usual = np.log(1.5 / (len(edges) - period) / _KEPT)
+    return rows, usual + np.log((closing - opening) / (ends - begins) + 1e-9)
 
 
 def _train(
-    rows: Any, ended: Flags, base: Floats, held_out: Flags, nominal: list[int], repeats: float, rng: Generator
+    rows: NDArray[np.float32], ended: Flags, base: Floats, nominal: list[int], repeats: float, rng: Generator
 ) -> str:
+    """`repeats` is the snapshots for each job. They share its finish, so they count as one towards a leaf."""
     lightgbm = _lightgbm()
     settings = {
         "objective": "binary",
-        "learning_rate": P["lr"],
-        "num_leaves": P["leaves"],
-        # Snapshots of one job share its finish, so a leaf must hold several jobs' worth of them.
-        "min_sum_hessian_in_leaf": P["leaf"] * repeats,
-        "lambda_l2": P["l2"] * repeats,
-        "feature_fraction": P["ff"],
-        "cat_smooth": P["cat"] * repeats,
-        "min_data_per_group": int(P["mcg"]),
-        "extra_trees": P["xt"],
+        "num_leaves": 24,
+        "min_sum_hessian_in_leaf": _LEAF_JOBS * repeats,
+        "lambda_l2": 10 * repeats,
+        "cat_smooth": 30 * repeats,
+        "feature_fraction": 0.7,
+        "feature_pre_filter": False,
         "max_bin": 127,
+        "bin_construct_sample_cnt": 20_000,
         "max_delta_step": 3,
         "deterministic": True,
         "force_row_wise": True,
@@ -214,16 +178,8 @@ def _train(
         "seed": int(rng.integers(2**31)),
         "verbose": -1,
     }
-    every = lightgbm.Dataset(
-        rows, ended, init_score=base, categorical_feature=nominal, params=settings
-    ).construct()
-    train, test = (every.subset(np.flatnonzero(side)) for side in (~held_out, held_out))
-    watch = [lightgbm.early_stopping(P["pat"], verbose=False), lambda _round: check_cancelled()]
-    if P["refit"] == 2:
-        return str(lightgbm.train(settings, every, P["rounds"]).model_to_string())
-    booster = lightgbm.train(settings, train, P["rounds"], valid_sets=[test], callbacks=watch)
-    if P["refit"]:
-        booster = lightgbm.train(settings, every, int(booster.best_iteration * 1.1))
+    table = lightgbm.Dataset(rows, ended, init_score=base, categorical_feature=nominal, params=settings)
+    booster = lightgbm.train(settings, table, _TREES, callbacks=[lambda _round: check_cancelled()])
     return str(booster.model_to_string())
 
 

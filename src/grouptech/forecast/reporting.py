@@ -158,6 +158,7 @@ def _headline(orders: pl.DataFrame, metrics: dict[str, Metric]) -> str:
     if orders.is_empty():
         return _("No order is open.")
     late, error, bottleneck = (metrics.get(name) for name in ("late_orders", "mae_hours", "bottleneck"))
+    stalled = int(orders["stalled"].sum())
     if late is None:
         half = duration(float(np.median(orders["remaining_hours"].to_numpy())))
         first = ngettext(
@@ -177,6 +178,7 @@ def _headline(orders: pl.DataFrame, metrics: dict[str, Metric]) -> str:
         first = _("No open order is likely to be late.")
     return sentences(
         first,
+        ngettext("{count} order has stalled.", "{count:,} orders have stalled.", stalled) if stalled else "",
         _("The bottleneck is {machine}.", machine=bottleneck) if bottleneck else "",
         _("Past forecasts were off by {duration} on average.", duration=duration(float(error)))
         if error is not None

@@ -60,6 +60,11 @@ class Calendar:
 
     def __init__(self, history: History) -> None:
         self._given = history.calendar
+        self.named = set() if self._given is None else set(self._given["resource"].drop_nulls())
+        """The machines with rows of their own."""
+        self._shifts_given = self._given is not None and _has_shifts(
+            self._given.filter(pl.col("resource").is_null())
+        )
         self._first = (min(history.since, history.jobs["release"][0]) // WEEK - 1) * WEEK
         self._last = history.now + min(history.horizon, 150 * WEEK)
         self._recent = history.now - 16 * WEEK
@@ -71,9 +76,10 @@ class Calendar:
     def of(self, names: list[str], events: Floats) -> Hours:
         """The hours of a station, which the calendar may know by any of `names`. No names mean the shop."""
         if self._given is not None:
+            if names and self._shifts_given and not self.named.intersection(names):
+                return self.shop
             rows = self._given.filter(pl.col("resource").is_null() | pl.col("resource").is_in(names))
-            shifts = rows.filter(~pl.col("closed"))
-            if shifts["date"].has_nulls() or shifts["date"].n_unique() > 6:
+            if _has_shifts(rows):
                 return self._from_rows(rows, None)
         recent = events[events > self._recent]
         pattern = _open_slots(recent, self._pattern) if len(recent) >= 200 else self._pattern
@@ -142,6 +148,12 @@ class Calendar:
 def work_events(runs: pl.DataFrame) -> Floats:
     """Moments at which someone was at work. A run itself may span a night."""
     return np.sort(pl.concat([runs["start"] + SECOND, runs["end"] - SECOND]).drop_nulls().to_numpy())
+
+
+def _has_shifts(rows: pl.DataFrame) -> bool:
+    """A few dated shifts are extra ones, and do not tell the usual week."""
+    days = rows.filter(~pl.col("closed"))["date"]
+    return days.has_nulls() or days.n_unique() > 6
 
 
 def _own_first(shifts: pl.DataFrame) -> pl.DataFrame:
