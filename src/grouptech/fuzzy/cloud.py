@@ -1,20 +1,21 @@
 """Fuzzy c-means on weighted points, as plain functions."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
+from math import isqrt
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
 from grouptech.fuzzy import steps
+from grouptech.fuzzy.rounds import repeat_together
 from grouptech.fuzzy.steps import BLOCK, Floats
-from grouptech.running import check_cancelled, map_tasks, thread_count
+from grouptech.running import map_tasks
 
-# In units of points x centres x (dimensions + 8): about a millisecond, which pays for starting a thread.
-_CHUNK_WORK = 6_000_000
-_SEEDING_POINTS = 16_384
+# In units of points x centres x (dimensions + a few): a tenth of a millisecond, which pays for waking a thread.
+_THREAD_WORK = 1_200_000
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ class Cloud:
             raise ValueError("The weights must be finite, not negative, and not all zero.")
         # Sums are taken from a point of the cloud, so that a far offset costs no digits.
         self._origin = self.points[self.weights.argmax()].copy()
-        self._blocks = np.zeros((len(self._weights), dimensions, BLOCK))
+        self._blocks = steps.aligned_rows(len(self._weights) * dimensions).reshape(-1, dimensions, BLOCK)
+        self._blocks[-1] = 0
         variance = steps.pack(self.points, self._origin, self._weights, self._blocks)
         if not np.isfinite(variance):
             raise ValueError("Points must be finite, and below 1e150 in size.")
@@ -83,29 +85,19 @@ class Cloud:
     def settle(self, start: Floats, m: float, tol: float, max_iter: int) -> FuzzyPartition:
         """Alternate memberships and centres until no centre moves by `tol` times the spread."""
         centres = np.ascontiguousarray(start - self._origin)
-        chunks = self._chunks(len(centres))
+        chunks = self._chunks(len(centres), m)
         sums = np.zeros((len(chunks), len(centres), centres.shape[1] + 1))
         parts = [
             (self._blocks[c], self._weights[c], centres, float(m), sums[i]) for i, c in enumerate(chunks)
         ]
-
-        def run(share: list[tuple[Floats, Floats, Floats, float, Floats]]) -> None:
-            for part in share:
-                steps.accumulate(*part)
-                check_cancelled()
-
-        threads = min(thread_count(), len(parts))
         iterations = 0
-        while iterations < max_iter:
+
+        def finished() -> bool:
+            nonlocal iterations
             iterations += 1
-            if threads == 1:
-                run(parts)
-            else:
-                map_tasks(run, [parts[first::threads] for first in range(threads)], local=True)
-            if len(parts) > 1:
-                sums[0], sums[1:] = sums.sum(axis=0), 0
-            if steps.move(centres, sums[0]) < tol * (self.spread or 1.0):
-                break
+            return steps.move(centres, sums) < tol * (self.spread or 1.0) or iterations >= max_iter
+
+        repeat_together([partial(steps.accumulate, *part) for part in parts], until=finished)
         return self.partition(centres + self._origin, m, iterations)
 
     def partition(self, centres: Floats, m: float, iterations: int = 0) -> FuzzyPartition:
@@ -118,14 +110,14 @@ class Cloud:
             touching = 1e-14 * self.spread
             return steps.assign(self._blocks[chunk], self._weights[chunk], shifted, float(m), touching, rows)
 
-        objective = sum(map_tasks(run, self._chunks(len(centres)), local=True))
+        objective = sum(map_tasks(run, self._chunks(len(centres), m), local=True))
         return FuzzyPartition(centres, membership, objective, m, iterations)
 
-    def _chunks(self, count: int) -> list[slice]:
+    def _chunks(self, count: int, m: float) -> list[slice]:
         """Runs of blocks. They depend on the size alone, so sums agree on any number of threads."""
         blocks, dimensions = self._blocks.shape[:2]
-        pieces = blocks * BLOCK * count * (dimensions + 8) // _CHUNK_WORK
-        pieces = max(1, min(pieces, blocks // 4) // 2 * 2)
+        work = blocks * BLOCK * count * (dimensions + (8 if m == 2 else 20))
+        pieces = max(1, 2 * min(isqrt(work // _THREAD_WORK), blocks // 8))
         return [slice(*ends) for ends in pairwise(blocks * piece // pieces for piece in range(pieces + 1))]
 
 
@@ -143,7 +135,7 @@ def fuzzy_cmeans(
     """The partition into `count` clusters with the lowest objective, of `n_init` runs."""
     cloud = Cloud(points, weights)
     rng = np.random.default_rng(seed)
-    sample = cloud.sample(max(_SEEDING_POINTS, 20 * count), rng)
+    sample = cloud.sample(600 + 60 * count, rng)
     best = cloud.settle(sample.spread_centres(count, rng), m, tol, max_iter)
     for _run in range(1, n_init):
         other = cloud.settle(sample.spread_centres(count, rng), m, tol, max_iter)

@@ -13,10 +13,20 @@ Floats = NDArray[np.float64]
 
 BLOCK = 128
 _TINY = 1e-200
+# Below this share of a point's squared length, a squared distance found from products has under 8 digits.
+_CANCELLED = 1e-8
 _LN2 = 0.6931471805599453
 _ROOT_HALF_BITS = 0x3FE6A09E667F3BCD
 
 _vectorised = kernel(fastmath={"reassoc", "contract", "nsz", "nnan", "ninf"}, error_model="numpy")
+
+
+@kernel
+def aligned_rows(count: int) -> Floats:
+    """`count` unfilled rows of BLOCK numbers. They start on a cache line, so no vector load spans two."""
+    spare = np.empty(count * BLOCK + 7)
+    start = -np.int64(spare.ctypes.data) % 64 // 8
+    return spare[start : start + count * BLOCK].reshape((count, BLOCK))
 
 
 @_vectorised
@@ -54,9 +64,11 @@ def _raise(bases: Floats, exponent: float, powers: Floats) -> None:
         q = s * s
         series = 1 / 9 + q * (1 / 11 + q * (1 / 13 + q * (1 / 15)))
         series = 1 + q * (1 / 3 + q * (1 / 5 + q * (1 / 7))) + (q * q) * (q * q) * series
-        log2 = max(exponent * (np.float64(np.int32(twos)) + (2 / _LN2) * s * series), -1000.0)
-        whole = np.floor(log2 + 0.5)
-        f = (log2 - whole) * _LN2
+        powers[j] = max(exponent * (np.float64(np.int32(twos)) + (2 / _LN2) * s * series), -1000.0)
+    # The logarithm and the exponential overlap better in the processor as two loops than as one.
+    for j in range(len(bases)):
+        whole = np.floor(powers[j] + 0.5)
+        f = (powers[j] - whole) * _LN2
         g = f * f
         low = 1 + f + g * (1 / 2 + f * (1 / 6))
         middle = 1 / 24 + f * (1 / 120) + g * (1 / 720 + f * (1 / 5040))
@@ -68,19 +80,39 @@ def _raise(bases: Floats, exponent: float, powers: Floats) -> None:
 @_vectorised
 def _measure(block: Floats, centre: Floats, squares: Floats) -> None:
     """The squared distance from each point of a block to one centre."""
-    whole = len(centre) // 4 * 4
     for j in range(BLOCK):
         squares[j] = _TINY
-    for k in range(0, whole, 4):
-        x0, x1, x2, x3 = block[k], block[k + 1], block[k + 2], block[k + 3]
-        c0, c1, c2, c3 = centre[k], centre[k + 1], centre[k + 2], centre[k + 3]
+    for k in range(len(centre)):
+        x, c = block[k], centre[k]
         for j in range(BLOCK):
-            d0, d1, d2, d3 = x0[j] - c0, x1[j] - c1, x2[j] - c2, x3[j] - c3
-            squares[j] += d0 * d0 + d1 * d1 + d2 * d2 + d3 * d3
-    for k in range(whole, len(centre)):
-        x0, c0 = block[k], centre[k]
+            squares[j] += (x[j] - c) * (x[j] - c)
+
+
+@_vectorised
+def _measure_all(block: Floats, centres: Floats, squares: Floats, least: Floats, norms: Floats) -> None:
+    """The squared distances from a block's points to every centre, and the least for each point."""
+    count, dimensions = centres.shape
+    for j in range(BLOCK):
+        least[j], norms[j] = 1e308, _TINY
+    for k in range(dimensions):
         for j in range(BLOCK):
-            squares[j] += (x0[j] - c0) * (x0[j] - c0)
+            norms[j] += block[k, j] * block[k, j]
+    np.dot(centres, block, squares)
+    for i in range(count):
+        norm = 0.0
+        for k in range(dimensions):
+            norm += centres[i, k] * centres[i, k]
+        for j in range(BLOCK):
+            squares[i, j] = norm + norms[j] - 2 * squares[i, j]
+            least[j] = min(least[j], squares[i, j])
+    doubtful = 0
+    for j in range(BLOCK):
+        doubtful += least[j] < _CANCELLED * norms[j]
+    if doubtful:
+        for i in range(count):
+            _measure(block, centres[i], squares[i])
+            for j in range(BLOCK):
+                least[j] = min(least[j], squares[i, j]) if i else squares[i, j]
 
 
 @_vectorised
@@ -91,13 +123,9 @@ def _compare(block: Floats, centres: Floats, m: float, ratios: Floats, shares: F
     power overflows, however near to 1 m is.
     """
     least, totals, factors = work[0], work[1], work[2]
+    _measure_all(block, centres, ratios, least, totals)
     for j in range(BLOCK):
-        least[j], totals[j] = 1e308, 0.0
-    for i in range(len(centres)):
-        ratio = ratios[i]
-        _measure(block, centres[i], ratio)
-        for j in range(BLOCK):
-            least[j] = min(least[j], ratio[j])
+        totals[j] = 0.0
     for i in range(len(centres)):
         ratio, share = ratios[i], shares[i]
         for j in range(BLOCK):
@@ -117,55 +145,45 @@ def _compare(block: Floats, centres: Floats, m: float, ratios: Floats, shares: F
 def accumulate(blocks: Floats, weights: Floats, centres: Floats, m: float, sums: Floats) -> None:
     """Add each centre's sum of w u^m x to its row of `sums`, and its sum of w u^m to the last column."""
     count, dimensions = centres.shape
-    whole = dimensions // 4 * 4
-    ratios, shares, work = np.empty((count, BLOCK)), np.empty((count, BLOCK)), np.empty((3, BLOCK))
-    factors = work[2]
+    pulls, shares, work = aligned_rows(count), aligned_rows(count), aligned_rows(3)
+    factors, moments = work[2], np.empty((count, dimensions))
     for b in range(len(blocks)):
-        block = blocks[b]
-        _compare(block, centres, m, ratios, shares, work)
+        _compare(blocks[b], centres, m, pulls, shares, work)
         for j in range(BLOCK):
             factors[j] *= weights[b, j]
         for i in range(count):
-            pull, share = ratios[i], shares[i]
+            pull, share = pulls[i], shares[i]
             mass = 0.0
             for j in range(BLOCK):
                 # share ** m equals share * ratio, which saves a second power.
                 pull[j] *= share[j] * factors[j]
                 mass += pull[j]
             sums[i, dimensions] += mass
-            for k in range(0, whole, 4):
-                x0, x1, x2, x3 = block[k], block[k + 1], block[k + 2], block[k + 3]
-                s0 = s1 = s2 = s3 = 0.0
-                for j in range(BLOCK):
-                    s0 += pull[j] * x0[j]
-                    s1 += pull[j] * x1[j]
-                    s2 += pull[j] * x2[j]
-                    s3 += pull[j] * x3[j]
-                sums[i, k] += s0
-                sums[i, k + 1] += s1
-                sums[i, k + 2] += s2
-                sums[i, k + 3] += s3
-            for k in range(whole, dimensions):
-                x0, s0 = block[k], 0.0
-                for j in range(BLOCK):
-                    s0 += pull[j] * x0[j]
-                sums[i, k] += s0
+        np.dot(pulls, blocks[b].T, moments)
+        for i in range(count):
+            for k in range(dimensions):
+                sums[i, k] += moments[i, k]
 
 
 @_vectorised
 def move(centres: Floats, sums: Floats) -> float:
-    """Move the centres to their weighted means, clear `sums`, and return the longest move."""
+    """Move the centres to their means, from each chunk's `sums`. Clear those, and return the longest move."""
     count, dimensions = centres.shape
     longest = 0.0
     for i in range(count):
-        mass, square = sums[i, dimensions], 0.0
+        total = sums[0, i]
+        for chunk in range(1, len(sums)):
+            for k in range(dimensions + 1):
+                total[k] += sums[chunk, i, k]
+                sums[chunk, i, k] = 0.0
+        mass, square = total[dimensions], 0.0
         for k in range(dimensions):
             if mass > 1e-290:
-                step = sums[i, k] / mass - centres[i, k]
-                centres[i, k] = sums[i, k] / mass
+                step = total[k] / mass - centres[i, k]
+                centres[i, k] = total[k] / mass
                 square += step * step
-            sums[i, k] = 0.0
-        sums[i, dimensions] = 0.0
+            total[k] = 0.0
+        total[dimensions] = 0.0
         longest = max(longest, square)
     return float(np.sqrt(longest))
 
@@ -176,7 +194,7 @@ def assign(
 ) -> float:
     """Fill `membership` and return the objective. A point within `touching` of a centre is wholly its."""
     count = len(centres)
-    ratios, shares, work = np.empty((count, BLOCK)), np.empty((count, BLOCK)), np.empty((3, BLOCK))
+    ratios, shares, work = aligned_rows(count), aligned_rows(count), aligned_rows(3)
     least, totals, factors = work[0], work[1], work[2]
     objective = 0.0
     for b in range(len(blocks)):
