@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
-from grouptech.forecast.clock import Floats, Ints
+from grouptech.forecast.clock import Flags, Floats, Ints
 from grouptech.forecast.history import History
 from grouptech.forecast.methods import LEAST_FINISHED, Learnt, Method
 from grouptech.forecast.shop import Shop
@@ -14,6 +14,7 @@ from grouptech.forecast.shop import Shop
 _FOLDS = 3
 _MOMENTS = 3
 _MOST_ORDERS = 1000
+_NUMBERS = ("fold", "moment", "actual", "plain")
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class Cases:
     """One entry for each order that was open at a past moment. Hours count from that moment."""
 
     orders: pl.Series
+    fold: Floats
+    """When the models were trained."""
     moment: Floats
     actual: Floats
     """Infinite for an order that is still open."""
@@ -32,14 +35,17 @@ class Cases:
     def joined(cls, parts: list["Cases"]) -> "Cases":
         """A method that was not available at some moment counts with the simple forecast there."""
         methods = dict.fromkeys(name for part in parts for name in part.by_method)
-        return cls(
-            pl.concat([part.orders for part in parts]),
-            *(np.concatenate([getattr(p, name) for p in parts]) for name in ("moment", "actual", "plain")),
-            {
-                name: np.concatenate([part.by_method.get(name, part.by_method["median"]) for part in parts])
-                for name in methods
-            },
-        )
+        by_method = {
+            name: np.concatenate([part.by_method.get(name, part.by_method["median"]) for part in parts])
+            for name in methods
+        }
+        numbers = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _NUMBERS}
+        return cls(pl.concat([part.orders for part in parts]), **numbers, by_method=by_method)
+
+    def only(self, keep: Flags) -> "Cases":
+        numbers = {name: getattr(self, name)[keep] for name in _NUMBERS}
+        by_method = {name: hours[keep] for name, hours in self.by_method.items()}
+        return Cases(self.orders.filter(keep), **numbers, by_method=by_method)
 
     @property
     def rounds(self) -> Ints:
@@ -67,22 +73,23 @@ def run_fold(history: History, method: Method, moments: Floats, rng: Generator) 
     for moment in moments:
         shop = shop if moment == moments[0] else Shop(history.until(moment))
         if len(shop.history.open_jobs):
-            seed = int(rng.integers(2**31))
-            orders, by_method = learnt.forecasts(shop, int(method in ("auto", "replay")), seed)
-            rows = np.sort(np.random.default_rng(seed).permutation(len(orders))[:_MOST_ORDERS])
-            actual = _by_order(history, orders[rows])["finish"].to_numpy() - moment
-            plain = _plain_median(shop.history, orders[rows])
-            chosen = {name: hours[rows] for name, hours in by_method.items()}
-            found.append(Cases(orders[rows], np.full(len(rows), moment), actual, plain, chosen))
+            orders, by_method = learnt.forecasts(
+                shop, int(method in ("auto", "replay")), int(rng.integers(2**31))
+            )
+            cases = Cases(
+                orders,
+                fold=np.full(len(orders), moments[0]),
+                moment=np.full(len(orders), moment),
+                actual=history.facts_of(orders)["finish"].to_numpy() - moment,
+                plain=_plain_median(shop.history, orders),
+                by_method=by_method,
+            )
+            found.append(cases.only(rng.permutation(len(orders)) < _MOST_ORDERS))
     return learnt, found
-
-
-def _by_order(history: History, orders: pl.Series) -> pl.DataFrame:
-    return orders.to_frame().join(history.orders, on="order", how="left", maintain_order="left")
 
 
 def _plain_median(history: History, orders: pl.Series) -> Floats:
     leads = (history.orders["finish"] - history.orders["release"]).to_numpy()
     usual = np.median(leads[np.isfinite(leads)]) if np.isfinite(leads).any() else 0.0
-    hours: Floats = np.maximum(_by_order(history, orders)["release"].to_numpy() + usual - history.now, 0)
+    hours: Floats = np.maximum(history.facts_of(orders)["release"].to_numpy() + usual - history.now, 0)
     return hours

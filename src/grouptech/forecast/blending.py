@@ -14,6 +14,7 @@ _STEPS = 10
 _RESAMPLES = 200
 _STRETCHES = 2 ** np.linspace(-1.5, 4, 56)
 _PRIOR_ORDERS = 30
+_LEAST_SPREAD = 1 / 60
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Blend:
         middle = worked[:, [MIDDLE]]
         worked[:, :MIDDLE] = middle * (worked[:, :MIDDLE] / middle) ** self.stretch_low
         worked[:, MIDDLE:] = middle + (worked[:, MIDDLE:] - middle) * self.stretch_high
+        # A log's times are rounded, so not even a certain finish is known to the second.
+        worked = np.maximum(worked + (LEVELS - 0.5) * _LEAST_SPREAD, SECOND)
         return hours.inside(hours.moment(begun + worked), moment[:, None]) - moment[:, None]
 
 
@@ -54,6 +57,16 @@ def learn_blend(cases: Cases, methods: list[str], now: float, hours: Hours) -> B
         _stretch(actual < lows - SECOND, lows <= watched, cases),
         _stretch(actual > highs + SECOND, highs <= watched, cases),
     )
+
+
+def held_out_forecasts(cases: Cases, methods: list[str], now: float, hours: Hours) -> Floats:
+    """Each fold's forecasts under a blend that is learnt from the other folds, so that it can fail."""
+    forecasts = np.empty((len(cases.moment), len(LEVELS)))
+    for fold in np.unique(cases.fold):
+        own, others = cases.only(cases.fold == fold), cases.only(cases.fold != fold)
+        blend = learn_blend(others, methods, now, hours) if len(others.fold) else Blend({methods[0]: 1.0})
+        forecasts[cases.fold == fold] = blend.apply(own.by_method, own.moment, hours)
+    return forecasts
 
 
 def _weights(cases: Cases, methods: list[str], now: float) -> dict[str, float]:

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 import numpy as np
 import polars as pl
 
-from grouptech.forecast.clock import DAY, SECOND, Floats
+from grouptech.forecast.clock import DAY, SECOND, WEEK, Floats
 from grouptech.forecast.history import History
 from grouptech.forecast.routes import route_bounds
 from grouptech.messages import _, listing, ngettext, note
@@ -130,11 +130,7 @@ def _with_shares(runs: pl.DataFrame, now: float) -> pl.DataFrame:
     whole = (
         (share >= 1 - 1e-9).fill_null(True)
         | ((share >= unreported) & (pl.col("through") >= pl.col("upstream")))
-        | (
-            (share >= _NEARLY_ALL)
-            & pl.col("gap").is_null()
-            & (pl.col("idle") > max(_patience(runs), 7 * DAY))
-        )
+        | ((share >= _NEARLY_ALL) & pl.col("gap").is_null() & (pl.col("idle") > max(_patience(runs), WEEK)))
     )
     return runs.with_columns(whole=whole.fill_null(False) & pl.col("end").is_not_null())
 
@@ -180,7 +176,7 @@ def _by_done(jobs: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
 def _by_habit(
     runs: pl.DataFrame, now: float, known: Mapping[str, float]
 ) -> tuple[pl.DataFrame, dict[str, float]]:
-    """The last rows of the jobs that are more likely over than paused, and the usual last operations."""
+    """The `job, end` of the jobs that are more likely over than paused, and the usual last operations."""
     runs = runs.with_columns(final=pl.col("gap").is_null(), end=now - pl.col("idle"))
     whole = runs.filter("whole", ~pl.col("marker") | ~pl.col("job").is_first_distinct())
     # Only rows old enough for a next one to have come show whether anything follows them.
@@ -215,7 +211,11 @@ def _by_habit(
         chance=pl.when((prior > 0) | (chance > 0.5)).then(chance).otherwise(0) if not known else prior
     )
     paused = _share_longer(whole.drop_nulls("gap"), last)
-    return last.filter(pl.col("chance") > (1 - pl.col("chance")) * paused), usual
+    over = last.filter(pl.col("chance") > (1 - pl.col("chance")) * paused).select("job", "end")
+    # Reports of earlier steps sometimes trail the operation that nearly always comes last.
+    closed = whole.filter(prior > 0.8)["job"].implode()
+    trailing = runs.filter("final", pl.col("job").is_in(closed), pl.col("idle") > WEEK).select("job", "end")
+    return pl.concat([over, trailing]).unique("job", maintain_order=True), usual
 
 
 def _share_longer(pauses: pl.DataFrame, last: pl.DataFrame) -> Floats:

@@ -79,6 +79,9 @@ class History:
             pl.col("finish").fill_null(np.inf).max(),
         )
 
+    def facts_of(self, orders: pl.Series) -> pl.DataFrame:
+        return orders.to_frame().join(self.orders, on="order", how="left", maintain_order="left")
+
     @cached_property
     def machines(self) -> pl.Series:
         """Every name that the user may call a machine by."""

@@ -5,7 +5,7 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from grouptech.forecast.clock import DAY, SECOND, Clock, Floats, read_as_of
+from grouptech.forecast.clock import DAY, SECOND, WEEK, Clock, Floats, read_as_of
 from grouptech.forecast.history import History, known_at
 from grouptech.forecast.routes import given_routings, match_steps
 from grouptech.messages import _, listing, note
@@ -241,8 +241,33 @@ def _with_listed(jobs: pl.DataFrame, listed: pl.DataFrame, now: float) -> pl.Dat
         )
     first_release = jobs.group_by("order").agg(first=pl.col("release").min())
     waiting = waiting.filter(~old).join(first_release, on="order", how="left", maintain_order="left")
-    waiting = waiting.with_columns(release=pl.coalesce("release", "first", now + SECOND)).drop("first")
-    return pl.concat([jobs, waiting], how="diagonal")
+    waiting = waiting.with_columns(release=pl.coalesce("release", "first")).drop("first")
+    return pl.concat([jobs, _with_releases(waiting, jobs, now)], how="diagonal")
+
+
+def _with_releases(waiting: pl.DataFrame, begun: pl.DataFrame, now: float) -> pl.DataFrame:
+    """Orders without a release date go now, as far as a week's usual number; the rest follow at that pace."""
+    undated = waiting.filter(pl.col("release").is_null()).sort("due", nulls_last=True, maintain_order=True)
+    if undated.is_empty():
+        return waiting
+    span = min(now - begun["release"].to_numpy().min(), 12 * WEEK)
+    gap = span / max(begun.filter(pl.col("release") >= now - span)["order"].n_unique(), 1)
+    turns = undated["order"].unique(maintain_order=True)
+    moments = now + np.maximum(np.arange(len(turns)) * gap - WEEK, SECOND)
+    if moments[-1] > now + 1:
+        note(
+            _("Orders without a release date are taken to be released by due date, at the shop's usual pace.")
+        )
+    else:
+        note(
+            _(
+                "Orders that have not begun and have no release date are taken to be released now: {names}.",
+                names=listing(turns),
+            )
+        )
+    return waiting.with_columns(
+        pl.col("release").fill_null(pl.col("order").replace_strict(turns, moments, default=None))
+    )
 
 
 def _downtime(

@@ -9,7 +9,7 @@ import polars as pl
 
 from grouptech.errors import InputError
 from grouptech.forecast.backtest import Cases, fold_moments, run_fold
-from grouptech.forecast.blending import Blend, learn_blend
+from grouptech.forecast.blending import Blend, held_out_forecasts, learn_blend
 from grouptech.forecast.clock import Floats
 from grouptech.forecast.endings import Endings
 from grouptech.forecast.hazard import Hazard
@@ -61,7 +61,7 @@ class Model:
             return cls(method, endings, learnt, Blend({methods[0]: 1.0}), None, history.now)
         methods, hours = [name for name in methods if name in cases.by_method], _clock(shop, methods)
         blend = learn_blend(cases, methods, history.now, hours)
-        backtest = Backtest.of(cases, blend.apply(cases.by_method, cases.moment, hours), history.now)
+        backtest = Backtest.of(cases, held_out_forecasts(cases, methods, history.now, hours), history.now)
         return cls(method, endings, learnt, blend, backtest, history.now)
 
     def forecast(self, shop: Shop, seed: int) -> Forecast:
@@ -79,7 +79,8 @@ class Model:
                 )
             )
         now = np.full(len(orders), history.now)
-        return Forecast(orders, self.blend.apply(by_method, now, _clock(shop, list(self.blend.weights))))
+        hours = self.blend.apply(by_method, now, _clock(shop, list(self.blend.weights)))
+        return Forecast(orders, _within_own_shifts(shop, orders, hours))
 
     def save(self, path: FilePath) -> None:
         usual, hazard, network = self.learnt.usual, self.learnt.hazard, self.learnt.network
@@ -143,6 +144,19 @@ def _available(shop: Shop, learnt: Learnt, method: Method) -> list[str]:
 def _clock(shop: Shop, methods: list[str]) -> Hours:
     """Working hours that are only learnt bind the forecast where it follows the machines."""
     return shop.calendar.shop if shop.history.calendar is not None or "replay" in methods else ALWAYS
+
+
+def _within_own_shifts(shop: Shop, orders: pl.Series, hours: Floats) -> Floats:
+    """An order ends while its last machine works, where the calendar gives that one other hours."""
+    history = shop.history
+    if history.calendar is None or not shop.calendar.named:
+        return hours
+    jobs = history.open_jobs[shop.routed[history.open_jobs]]
+    last = dict(zip(history.jobs["order"].gather(jobs), shop.step_station[shop.stop[jobs] - 1], strict=True))
+    for row, order in enumerate(orders):
+        if order in last:
+            hours[row] = shop.hours[last[order]].inside(history.now + hours[row], history.now) - history.now
+    return hours
 
 
 def _note_short_log(history: History, method: str) -> None:

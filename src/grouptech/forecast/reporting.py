@@ -58,7 +58,7 @@ def forecast_report(shop: Shop, model: Model, forecast: Forecast) -> Result:
 def _orders(state: ShopState, model: Model, forecast: Forecast) -> pl.DataFrame:
     """The likeliest to be late first, and otherwise the first to finish."""
     history, hours = state.shop.history, forecast.hours
-    facts = forecast.orders.to_frame().join(history.orders, on="order", how="left", maintain_order="left")
+    facts = history.facts_of(forecast.orders)
     due = facts["due"].to_numpy()
     finish, low, high = (
         history.clock.moments(history.now + hours[:, level]) for level in (MIDDLE, LOW, HIGH)
@@ -160,11 +160,12 @@ def _headline(orders: pl.DataFrame, metrics: dict[str, Metric]) -> str:
     late, error, bottleneck = (metrics.get(name) for name in ("late_orders", "mae_hours", "bottleneck"))
     stalled = int(orders["stalled"].sum())
     if late is None:
-        half = duration(float(np.median(orders["remaining_hours"].to_numpy())))
+        active = orders if stalled == orders.height else orders.filter(~pl.col("stalled"))
+        half = duration(float(np.median(active["remaining_hours"].to_numpy())))
         first = ngettext(
-            "The {count} open order should finish in {duration}.",
-            "Half of the {count:,} open orders should finish within {duration}.",
-            orders.height,
+            "{count} order should finish in {duration}.",
+            "Half of the {count:,} active orders should finish within {duration}.",
+            active.height,
             duration=half,
         )
     elif late:
@@ -178,7 +179,9 @@ def _headline(orders: pl.DataFrame, metrics: dict[str, Metric]) -> str:
         first = _("No open order is likely to be late.")
     return sentences(
         first,
-        ngettext("{count} order has stalled.", "{count:,} orders have stalled.", stalled) if stalled else "",
+        ngettext("{count} open order has stalled.", "{count:,} open orders have stalled.", stalled)
+        if stalled
+        else "",
         _("The bottleneck is {machine}.", machine=bottleneck) if bottleneck else "",
         _("Past forecasts were off by {duration} on average.", duration=duration(float(error)))
         if error is not None
