@@ -10,9 +10,9 @@ from grouptech.errors import InputError
 from grouptech.messages import _
 from grouptech.modules.buses import choose_buses
 from grouptech.modules.current import CURRENT, Today, read_current
-from grouptech.modules.family import Family
 from grouptech.modules.membership import Memberships
 from grouptech.modules.outcome import Outcome
+from grouptech.modules.platform import find_platform
 from grouptech.modules.proposal import Proposal
 from grouptech.modules.search import Search
 from grouptech.modules.structure import Negative, Structure, factors_by_name
@@ -107,7 +107,9 @@ def find_modules(
             architecture, memberships, proved = leap.architecture, leap.memberships, False
         proposal = Proposal(architecture, memberships, search.nest(architecture.labels, levels))
 
-    family = None if uses is None else Family.matched(uses, proposal.placed, platform_share)
+    proposal, family = (
+        (proposal, None) if uses is None else find_platform(uses, proposal, search, platform_share)
+    )
     today = None if todays_modules is None else Today.of(todays_modules, search)
     return Outcome(search, proposal, leap, family, today).result(
         {"method": method, "objective": objective, "optimal": proved}

@@ -15,7 +15,7 @@ from grouptech.fuzzy import (
     validity_indices,
 )
 from grouptech.fuzzy.validity import most_clusters
-from grouptech.messages import _
+from grouptech.messages import _, note
 from grouptech.modules.architecture import Architecture
 from grouptech.modules.membership import Memberships
 from grouptech.modules.search import Search, objective_for
@@ -126,6 +126,13 @@ def leap_to_modules(search: Search, importance: Floats, by_objective: bool) -> L
         fitness=judge if by_objective else "chen_linkens",
         seed=search.seed,
     )
+    if not count and found.count == most:
+        note(
+            _(
+                "Frog leaping tries at most {count} modules here, and chose that many. Use --modules for more.",
+                count=most,
+            )
+        )
     return _as_modules(search, points, found, linked, alone)
 
 

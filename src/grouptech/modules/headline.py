@@ -54,7 +54,7 @@ def on_platform(family: Family, proposal: Proposal) -> str:
     platform = (
         _(
             "The platform is {names}: {count:,} of {total:,} components.",
-            names=listing((proposal.titles[module] for module in modules), 3),
+            names=listing((proposal.titles.get(module, module) for module in modules), 3),
             count=family.platform.height,
             total=family.components.height,
         )

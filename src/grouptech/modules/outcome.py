@@ -178,7 +178,11 @@ def _add_family(result: Result, family: Family, proposal: Proposal) -> None:
     verdicts = family.modules.select("module", "status", "platform")
     by_module = {row.pop("module"): row for row in verdicts.to_dicts()}
     for module in result.data["modules"]:
-        module |= by_module.get(module["name"], {"status": None, "platform": False})
+        parts = [part for part in module.get("modules", []) if part["name"] in by_module]
+        for judged in [module, *parts]:
+            judged |= by_module.get(
+                judged["name"], {"status": "variant" if parts else None, "platform": False}
+            )
 
     tables = result.tables
     tables["family"] = family.modules.select(

@@ -127,7 +127,7 @@ def family_grid(family: Family, proposal: Proposal) -> Heatmap:
     return Heatmap(
         title=_("Modules by product"),
         caption=_("Products with the same version build the module alike. The dark rows are the platform."),
-        row_names=[proposal.titles[name] for name in rows],
+        row_names=[proposal.titles.get(name, name) for name in rows],
         column_names=list(columns),
         values=values,
         texts=texts,

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from grouptech.messages import _
 from grouptech.modules.architecture import Architecture
@@ -53,12 +54,9 @@ class Proposal:
 
     @cached_property
     def titles(self) -> dict[str, str]:
-        """For each module and bus, a name that says what it is."""
-        cores = dict(zip(self.unit_names, self.cores, strict=False))
-        return {
-            name: _("{module} ({core})", module=name, core=cores[name]) if name in cores else name
-            for name in self.unit_names
-        }
+        """For each module, a name that says what it is."""
+        cores = zip(self.unit_names, self.cores, strict=False)
+        return {name: _("{module} ({core})", module=name, core=core) for name, core in cores}
 
     @cached_property
     def elements(self) -> list[list[str]]:
@@ -79,10 +77,9 @@ class Proposal:
             paths.append(above)
         return paths
 
-    @cached_property
-    def placed(self) -> pl.DataFrame:
-        """`component, module` in order, with each bus as a module of its own."""
-        units = self.architecture.units[self.order]
-        return pl.DataFrame(
-            {"component": self.names.gather(self.order), "module": self.unit_names.gather(units)}
-        )
+    def placed(self, divided: NDArray[np.bool_] | None = None) -> pl.DataFrame:
+        """`component, module` in order. A bus is its own module; `divided` components give their submodule."""
+        modules = self.unit_names.gather(self.architecture.units)
+        if divided is not None:
+            modules = pl.Series(self.paths[0], dtype=pl.String).zip_with(pl.Series(divided), modules)
+        return pl.DataFrame({"component": self.names, "module": modules})[self.order]

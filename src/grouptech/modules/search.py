@@ -19,7 +19,7 @@ Goal = Literal["thebeau", "modularity"]
 QUICK = 0.05
 """The effort of a search whose result only guides another."""
 _FEWEST_TO_SPLIT = 6
-_CLEAR_SPLIT = 0.2
+_CLEAR_SPLIT = 0.3
 """The modularity from which a module is worth splitting."""
 
 

@@ -1,65 +1,74 @@
 """The proved best grouping of a few nodes, by dynamic programming over subsets."""
 
+from functools import cache
+
 import numpy as np
 
-from grouptech.kernels import kernel
-from grouptech.partition.graph import Floats, Integers
+from grouptech.partition.graph import Floats, Graph, Integers
 from grouptech.partition.level import Level, Scoring
 
 MOST_NODES = 12
 
 
 def solve_exactly(level: Level, scoring: Scoring, count: int | None) -> Integers | None:
-    """The best labels, or None if no grouping meets the constraints."""
-    subsets = 2 ** len(level.sizes)
-    inner, masses, clashes = np.zeros((3, subsets))
-    sizes = np.zeros(subsets, np.int64)
-    _subset_sums(*level.links, level.inner, inner)
-    _subset_sums(*level.clashes, np.zeros(len(level.sizes)), clashes)
-    for node, (size, mass) in enumerate(zip(level.sizes, level.masses, strict=True)):
-        sizes[2**node : 2 ** (node + 1)] = sizes[: 2**node] + size
-        masses[2**node : 2 ** (node + 1)] = masses[: 2**node] + mass
-    scores = inner * scoring.worth[sizes] - masses**2
-    scores[(clashes > 0) | (scoring.faults[1, sizes] > 0)] = -np.inf
-
+    """The best labels, or None if no grouping meets the constraints. A subset is a number, a bit for each node."""
+    nodes = len(level.sizes)
+    scores = _scores(level, scoring)
     # With a fixed count, row k holds the best split into k groups; otherwise one row builds on itself.
-    best = np.full(((count or 0) + 1, subsets), -np.inf)
+    best = np.full((count or 1, 2 ** (nodes - 1)), -np.inf)
     best[0, 0] = 0
-    chosen = np.zeros(best.shape, np.int64)
     step = 1 if count else 0
     for row in range(step, len(best)):
-        _add_group(scores, best[row - step], best[row], chosen[row])
-    if best[-1, -1] == -np.inf:
-        return None
-    labels = np.zeros(len(level.sizes), np.int64)
-    left, row = subsets - 1, len(best) - 1
-    while left:
-        group = int(chosen[row, left])
-        labels[(group >> np.arange(len(labels))) & 1 == 1] = group.bit_length() - 1
-        left, row = left - group, row - step
+        # Each subset gives up the group of its highest node; what is left has been solved.
+        for node in range(nodes - 1):
+            taken, left, starts = _splits(node)
+            totals = scores[2**node :].take(taken) + best[row - step].take(left)
+            best[row, 2**node : 2 ** (node + 1)] = np.maximum.reduceat(totals, starts)
+
+    labels = np.zeros(nodes, np.int64)
+    subset, row = 2**nodes - 1, len(best) - 1
+    while subset:
+        node = subset.bit_length() - 1
+        rests = np.flatnonzero(np.arange(2**node) & ~subset == 0)
+        totals = scores[subset - rests] + best[row, rests]
+        if totals.max() == -np.inf:
+            return None
+        rest = int(rests[totals.argmax()])
+        labels[(subset - rest) >> np.arange(nodes) & 1 == 1] = node
+        subset, row = rest, row - step
     return labels
 
 
-@kernel
-def _subset_sums(starts: Integers, others: Integers, weights: Floats, own: Floats, sums: Floats) -> None:
-    for node in range(len(own)):
-        for subset in range(1 << node):
-            total = sums[subset] + own[node]
-            for link in range(starts[node], starts[node + 1]):
-                total += weights[link] * ((subset >> others[link]) & 1)
-            sums[subset + (1 << node)] = total
+def _scores(level: Level, scoring: Scoring) -> Floats:
+    """What each subset is worth as a group; minus infinity where it breaks a constraint."""
+    members = _members(len(level.sizes))
+    sizes = (members @ level.sizes).astype(np.int64)
+    inner = members @ level.inner + _inside(level.links, members)
+    scores: Floats = inner * scoring.worth[sizes] - (members @ level.masses) ** 2
+    scores[(_inside(level.clashes, members) > 0) | (scoring.faults[1, sizes] > 0)] = -np.inf
+    return scores
 
 
-@kernel
-def _add_group(scores: Floats, before: Floats, best: Floats, chosen: Integers) -> None:
-    for subset in range(1, len(scores)):
-        rest = subset & (subset - 1)
-        left = rest
-        while True:
-            score = scores[subset - left] + before[left]
-            if score > best[subset]:
-                best[subset] = score
-                chosen[subset] = subset - left
-            if left == 0:
-                break
-            left = (left - 1) & rest
+def _inside(graph: Graph, members: Floats) -> Floats:
+    matrix = np.zeros((graph.nodes, graph.nodes))
+    matrix[graph.owners, graph.others] = graph.weights / 2
+    weights: Floats = np.einsum("ij,ij->i", members @ matrix, members)
+    return weights
+
+
+@cache
+def _members(nodes: int) -> Floats:
+    return (np.arange(2**nodes)[:, None] >> np.arange(nodes) & 1).astype(np.float64)
+
+
+@cache
+def _splits(nodes: int) -> tuple[Integers, Integers, Integers]:
+    """Every way to cut every subset in two, subset by subset, and where each subset's ways start."""
+    taken = left = np.zeros(1, np.int64)
+    for node in range(nodes):
+        taken, left = (
+            np.concatenate([taken, taken + 2**node, taken]),
+            np.concatenate([left, left, left + 2**node]),
+        )
+    order = np.argsort((taken + left).astype(np.uint16), kind="stable")
+    return taken[order], left[order], np.searchsorted((taken + left)[order], np.arange(2**nodes))

@@ -5,8 +5,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from grouptech.kernels import kernel
-
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
@@ -23,8 +21,10 @@ class Graph(NamedTuple):
         """Repeated pairs and both directions are summed; links from a node to itself are dropped."""
         first, second = np.asarray(sources, np.int64), np.asarray(targets, np.int64)
         values = np.broadcast_to(np.asarray(weights, np.float64), first.shape)
-        ends = np.concatenate([first, second]), np.concatenate([second, first])
-        return cls(*_summed(count, *ends, np.concatenate([values, values])))
+        # Summed one way first, so that rounding cannot make the two ends of a link differ.
+        half = cls(*_summed(count, np.minimum(first, second), np.maximum(first, second), values))
+        ends = np.append(half.owners, half.others), np.append(half.others, half.owners)
+        return cls(*_summed(count, *ends, np.append(half.weights, half.weights)))
 
     @classmethod
     def from_matrix(cls, matrix: ArrayLike) -> "Graph":
@@ -53,6 +53,8 @@ class Graph(NamedTuple):
 
     def merged(self, labels: Integers, count: int) -> "Graph":
         """The graph between `count` groups. Nodes labelled -1 are left out."""
+        if not len(self.others):
+            return self._replace(starts=np.zeros(count + 1, np.int64))
         return Graph(*_summed(count, labels[self.owners], labels[self.others], self.weights))
 
     def among(self, nodes: Integers) -> "Graph":
@@ -65,27 +67,20 @@ class Graph(NamedTuple):
         return Graph(*_summed(len(nodes), near, places[self.others[links]], self.weights[links]))
 
 
-@kernel
 def _summed(count: int, near: Integers, far: Integers, values: Floats) -> tuple[Integers, Integers, Floats]:
-    first = np.full(count, -1, np.int64)
-    following = np.full(len(near), -1, np.int64)
-    for link in range(len(near)):
-        if near[link] != far[link] and near[link] >= 0 and far[link] >= 0 and values[link] != 0:
-            following[link] = first[near[link]]
-            first[near[link]] = link
-    starts = np.full(count + 1, 0, np.int64)
-    others = np.full(len(near), 0, np.int64)
-    weights = np.zeros(len(near))
-    place = np.full(count, -1, np.int64)
-    used = 0
-    for node in range(count):
-        link = first[node]
-        while link >= 0:
-            if place[far[link]] < starts[node]:
-                place[far[link]] = used
-                others[used] = far[link]
-                used += 1
-            weights[place[far[link]]] += values[link]
-            link = following[link]
-        starts[node + 1] = used
-    return starts, others[:used], weights[:used]
+    kept = (near != far) & (np.minimum(near, far) >= 0)
+    keys, values = (near * count + far)[kept], values[kept]
+    if count * count <= 8 * len(keys):
+        # Counting into a full table is far quicker than sorting.
+        sums = np.bincount(keys, values)
+        keys = np.arange(len(sums))
+    else:
+        keys, pair = np.unique(keys, return_inverse=True)
+        sums = np.bincount(pair, values)
+    filled = np.flatnonzero(sums != 0)
+    keys = keys[filled]
+    return (
+        keys.searchsorted(np.arange(count + 1) * count),
+        keys % max(count, 1),
+        sums[filled].astype(np.float64),
+    )

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from grouptech.kernels import kernel
 from grouptech.partition.graph import Floats, Graph, Integers
 
 
@@ -40,43 +39,3 @@ class Level(NamedTuple):
             np.bincount(pieces, self.inner) + self.links.inside(pieces, count),
             np.bincount(pieces, self.masses).astype(np.float64),
         )
-
-    def gather(self, fences: Integers, largest: int, rng: np.random.Generator) -> Integers:
-        """Number small, tightly linked pieces of at most `largest`, none of which crosses a fence."""
-        return _gather(*self.links, self.sizes, fences, largest, rng.permutation(len(fences)))
-
-
-@kernel
-def _gather(
-    starts: Integers,
-    others: Integers,
-    weights: Floats,
-    sizes: Integers,
-    fences: Integers,
-    largest: int,
-    order: Integers,
-) -> Integers:
-    pieces = np.full(len(sizes), -1, np.int64)
-    filled = np.full(len(sizes), 0, np.int64)
-    count = 0
-    for node in order:
-        if pieces[node] >= 0:
-            continue
-        partner, tightest = -1, 0.0
-        for link in range(starts[node], starts[node + 1]):
-            other = others[link]
-            size = sizes[other] if pieces[other] < 0 else filled[pieces[other]]
-            if fences[other] == fences[node] and size + sizes[node] <= largest:
-                tightness = weights[link] / (size + 1e-9)
-                if tightness > tightest:
-                    partner, tightest = other, tightness
-        if partner < 0:
-            partner = node
-        if pieces[partner] < 0:
-            pieces[partner] = count
-            filled[count] = sizes[partner]
-            count += 1
-        if partner != node:
-            pieces[node] = pieces[partner]
-            filled[pieces[node]] += sizes[node]
-    return pieces
