@@ -1,0 +1,55 @@
+"""A forgiving search of the rule base: by a term, a part of one, a misspelling or a whole sentence."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+from itertools import pairwise
+
+from grouptech.reuse.rule_base import Rule
+from grouptech.reuse.vocabulary import Term
+from grouptech.reuse.words import FILLERS, STOPS, is_han, tokens
+
+
+def answers(rules: Sequence[Rule], question: str, named: Sequence[Term]) -> list[Rule]:
+    """The rules that bear on the question: first those whose conditions it meets. `named` are its terms."""
+    terms = {term for rule in rules for term in (*rule.conditions, rule.then)}
+    pieces = {term: _pieces(term.name) for term in terms}
+    known = sorted(set().union(*pieces.values()))
+    asked = [_readings(piece, known) for piece in _pieces(question)]
+    meant, exact = set().union(*asked), {term.name for term in named}
+
+    def relevance(term: Term) -> float:
+        if term.name in exact:
+            return 1.0
+        if len(question.strip()) == 1:
+            return 0.5 * (question.strip() in term.name)
+        covers = len(pieces[term] & meant) / max(len(pieces[term]), 1)
+        holds_question = bool(asked) and all(readings & pieces[term] for readings in asked)
+        score = 0.9 * covers if covers >= 0.5 else 0.4 * holds_question
+        return score / 2 if term.field == "method" else score
+
+    scores = {term: relevance(term) for term in terms}
+
+    def fit(rule: Rule) -> float:
+        met = [scores[term] for term in rule.conditions]
+        # A rule whose THEN the question already states adds little.
+        return round(
+            2 * min(met) + sum(met) / len(met) + (0.3 if max(met) == 0 else -0.3) * scores[rule.then], 2
+        )
+
+    relevant = [rule for rule in rules if any(scores[term] for term in (*rule.conditions, rule.then))]
+    return sorted(relevant, key=lambda rule: -fit(rule))
+
+
+def _pieces(text: str) -> set[str]:
+    """Words, and pairs of Chinese characters."""
+    words = [word for word in tokens(text) if word not in STOPS]
+    pairs = {first + second for first, second in pairwise(words) if is_han(first) and is_han(second)}
+    return pairs | {word for word in words if word not in FILLERS and not (pairs and is_han(word))}
+
+
+def _readings(piece: str, known: list[str]) -> set[str]:
+    """The known words that a word could stand for: itself, a longer or shorter form, or a near spelling."""
+    if piece in known or len(piece) < 3 or not piece.isalpha():
+        return {piece}
+    forms = {word for word in known if word.startswith(piece) or (len(word) > 3 and piece.startswith(word))}
+    return forms or set(get_close_matches(piece, known, 2, 0.78))

@@ -1,0 +1,1 @@
+"""A new assembly's process: the closest past plan, adapted to the new bill."""

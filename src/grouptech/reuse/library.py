@@ -1,0 +1,354 @@
+"""The case library: past assemblies in one file, and the questions that it answers."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar, Unpack
+
+import numpy as np
+import polars as pl
+from annotated_types import Ge, Interval
+from numpy.typing import NDArray
+
+from grouptech.errors import InputError
+from grouptech.messages import _
+from grouptech.options import MAIN, Count, Names, Pairs, Seed, Share, Shared, names, pairs
+from grouptech.report import Result
+from grouptech.report.result import Metric
+from grouptech.reuse import contents, upkeep
+from grouptech.reuse.families import MIN_SIZE, Families, families_result, search_bucket
+from grouptech.reuse.index import Index
+from grouptech.reuse.search import facet_weights, search
+from grouptech.reuse.similar import NewAssemblies, differences, match_table, similar_result
+from grouptech.reuse.steps import Experience, stored_experience
+from grouptech.reuse.store import Kind, Store, reading, remember, writing
+from grouptech.storage import FilePath
+from grouptech.study import study
+from grouptech.tables import TableSource
+from grouptech.tables.bills import BILLS, read_bills
+from grouptech.tables.instructions import (
+    INSTRUCTIONS,
+    MATES,
+    STEPS,
+    TERMS,
+    read_instructions,
+    read_mates,
+    read_steps,
+    read_terms,
+)
+
+Kept = TypeVar("Kept")
+_BATCH = 150
+Length = Annotated[int, Interval(ge=2, le=10)]
+
+
+class CaseLibrary:
+    """Past bills of materials, mates, work instructions and terms, in one SQLite file that `add` creates."""
+
+    def __init__(self, path: FilePath) -> None:
+        self.path = Path(path)
+        self._kept: dict[str, tuple[object, Any]] = {}
+
+    def __repr__(self) -> str:
+        return f"CaseLibrary({str(self.path)!r})"
+
+    @study
+    def add(
+        self,
+        boms: Annotated[TableSource | None, BILLS] = None,
+        *,
+        mates: Annotated[TableSource | None, MATES] = None,
+        instructions: Annotated[TableSource | None, INSTRUCTIONS] = None,
+        terms: Annotated[TableSource | None, TERMS] = None,
+        seed: Seed = 0,
+        **_shared: Unpack[Shared],
+    ) -> Result:
+        """Add past assemblies: all of them, or none. A bill, mates or a plan replaces one of the same assembly.
+
+        Args:
+            boms: Bills of materials: flat, parent-child or indented.
+            mates: One row for each mate: the assembly, its two parts and the type.
+            instructions: One row for each step: the assembly, the text, and any tools, parts and actions.
+            terms: A dictionary: each term, its kind (part, datum, tool, consumable or action) and any preferred term.
+            seed: Has no effect here.
+        """
+        tables: dict[Kind, pl.DataFrame] = {}
+        if boms is not None:
+            tables["bill"] = read_bills(boms, "boms", must_be_named=True)
+        if mates is not None:
+            tables["mates"] = read_mates(mates, "mates")
+        if instructions is not None:
+            tables["steps"] = read_instructions(instructions, "instructions")
+        if not tables and terms is None:
+            raise InputError(
+                _("Give at least one of --boms, --mates, --instructions and --terms."), input="boms"
+            )
+        dictionary = None if terms is None else read_terms(terms, "terms")
+        with writing(self.path, create=True) as store:
+            changes = upkeep.add_cases(store, tables)
+            return contents.added(
+                store, changes, 0 if dictionary is None else upkeep.add_terms(store, dictionary)
+            )
+
+    @study
+    def similar(
+        self,
+        bom: Annotated[TableSource | None, BILLS] = None,
+        *,
+        mates: Annotated[TableSource | None, MATES] = None,
+        top: Annotated[Count, MAIN] = 10,
+        weight: Pairs = (),
+        method: Literal["exact", "bucket"] = "exact",
+        seed: Seed = 0,
+        **_shared: Unpack[Shared],
+    ) -> Result:
+        """Find the past assemblies that are most like each new one, and how their bills differ.
+
+        Args:
+            bom: The bill of materials of one new assembly, or of many.
+            mates: The new assemblies' mates.
+            top: How many cases to list for each assembly.
+            weight: How much a part of the similarity counts, as NAME=NUMBER. Default: parts=0.5, category=0.2,
+                structure=0.15 and mates=0.15.
+            method: exact compares with every case; bucket only with the family that HDBSCAN predicts.
+            seed: Has no effect here: the search is exact.
+        """
+        weights = facet_weights(pairs(weight, "weight"))
+        if bom is None and mates is None:
+            raise InputError(_("Give the new assembly's bill of materials, or its --mates."), input="bom")
+        new = NewAssemblies.read(bom, mates)
+        metrics: dict[str, Metric] = {}
+        while True:
+            edition, families = self._families(weights, MIN_SIZE) if method == "bucket" else (None, None)
+            with reading(self.path) as store:
+                if families and store.edition != edition:
+                    continue
+                new = new.spelled_as_in(store)
+                features = new.features()
+                index = self._index(store, features["feature"] if len(new.names) < _BATCH else None)
+                queries = index.queries(features, len(new.names))
+                if families:
+                    matches, metrics = search_bucket(families, index, queries, weights, top)
+                else:
+                    matches = search(index, queries, weights, top)
+                table = match_table(store, new, matches)
+                return similar_result(
+                    new, table, differences(store, new, table), metrics | {"searched": index.cases}
+                )
+
+    @study
+    def draft(
+        self,
+        bom: Annotated[TableSource, BILLS],
+        *,
+        mates: Annotated[TableSource | None, MATES] = None,
+        start_from: Annotated[str | None, MAIN] = None,
+        weight: Pairs = (),
+        seed: Seed = 0,
+        **_shared: Unpack[Shared],
+    ) -> Result:
+        """Draft a new assembly's process from the closest past plan, with every change marked.
+
+        Args:
+            bom: The bill of materials of one new assembly, or of several.
+            mates: The new assemblies' mates, which help to find the closest case.
+            start_from: The case whose plan to adapt. Default: the closest that has a plan.
+            weight: How much a part of the similarity counts, as NAME=NUMBER.
+            seed: Has no effect here.
+        """
+        from grouptech.reuse.drafting.adapting import Drafter
+        from grouptech.reuse.drafting.report import draft_result
+        from grouptech.reuse.drafting.sources import past_plans
+
+        weights = facet_weights(pairs(weight, "weight"))
+        new = NewAssemblies.read(bom, mates)
+        with reading(self.path) as store:
+            sources = past_plans(store, new.spelled_as_in(store), weights, start_from)
+        drafts = {name: Drafter(bill, plans).draft() for name, (bill, plans) in sources.items() if plans}
+        return draft_result(drafts, [name for name in sources if name not in drafts])
+
+    @study
+    def rules(
+        self,
+        *,
+        ask: Annotated[str | None, MAIN] = None,
+        min_count: Count = 3,
+        min_support: Share = 0.0,
+        min_confidence: Annotated[Share, MAIN] = 0.6,
+        min_lift: Annotated[float, Ge(0)] = 1.0,
+        max_length: Length = 4,
+        method_types: Annotated[int, Interval(ge=1, le=200)] | None = None,
+        seed: Seed = 0,
+        **_shared: Unpack[Shared],
+    ) -> Result:
+        """List what the plant does in each kind of step, as IF-THEN rules.
+
+        Args:
+            ask: A term or a sentence. Only the rules that bear on it are listed, best first.
+            min_count: The fewest distinct steps that must follow a rule.
+            min_support: The smallest share of the distinct steps that must follow a rule. The paper takes 0.04.
+            min_confidence: How often THEN must hold where IF does. The paper takes 1.
+            min_lift: How many times more common THEN must be with IF than in general. The paper takes 2.
+            max_length: The most terms on both sides of a rule.
+            method_types: How many kinds of work to group the steps into. Default: by the number of steps.
+            seed: Seeds the grouping into method types.
+        """
+        from grouptech.reuse.rule_base import Thresholds
+        from grouptech.reuse.rules import RuleBase, rules_result
+
+        limits = Thresholds(min_count, min_support, min_confidence, min_lift, max_length)
+        return rules_result(
+            self._learnt("rules", RuleBase.mine, limits, method_types, seed), (ask or "").strip()
+        )
+
+    @study
+    def suggest(
+        self, steps: Annotated[TableSource, STEPS], *, seed: Seed = 0, **_shared: Unpack[Shared]
+    ) -> Result:
+        """Suggest the tools, consumables and action of each step, with probability and evidence.
+
+        Args:
+            steps: One row for each step, with its text.
+            seed: Seeds the order in which past steps are learnt.
+        """
+        from grouptech.reuse.suggest import Adviser, suggest_result
+
+        rows = read_steps(steps, STEPS, "steps")
+        adviser = self._learnt("adviser", Adviser, seed)
+        return suggest_result(adviser.advise(rows), len(adviser.experience.steps))
+
+    @study
+    def check(
+        self,
+        plan: Annotated[TableSource, STEPS],
+        *,
+        min_count: Count = 5,
+        min_confidence: Annotated[Share, MAIN] = 0.9,
+        seed: Seed = 0,
+        **_shared: Unpack[Shared],
+    ) -> Result:
+        """Find the steps of a written plan that lack a tool or consumable which such steps nearly always have.
+
+        Args:
+            plan: One row for each step, with its text and any tools and consumables.
+            min_count: The fewest distinct past steps that must follow a strong rule.
+            min_confidence: How often a strong rule must hold.
+            seed: Seeds the grouping into method types.
+        """
+        from grouptech.reuse.rule_base import Thresholds
+        from grouptech.reuse.rules import RuleBase, check_result
+
+        rows = read_steps(plan, STEPS, "plan")
+        limits = Thresholds(min_count, 0.0, min_confidence, 1.0, 4)
+        return check_result(self._learnt("rules", RuleBase.mine, limits, None, seed), rows)
+
+    @study
+    def families(
+        self,
+        *,
+        min_size: Annotated[int, Interval(ge=2, le=1000), MAIN] = MIN_SIZE,
+        weight: Pairs = (),
+        seed: Seed = 0,
+        **_shared: Unpack[Shared],
+    ) -> Result:
+        """Group the library's assemblies into families, with HDBSCAN.
+
+        Args:
+            min_size: The fewest assemblies in a family.
+            weight: How much a part of the similarity counts, as NAME=NUMBER.
+            seed: Has no effect here.
+        """
+        while True:
+            edition, found = self._families(facet_weights(pairs(weight, "weight")), min_size)
+            with reading(self.path) as store:
+                if store.edition == edition:
+                    return families_result(store, found)
+
+    @study
+    def cases(self, *, seed: Seed = 0, **_shared: Unpack[Shared]) -> Result:
+        """List the library's cases.
+
+        Args:
+            seed: Has no effect here.
+        """
+        with reading(self.path) as store:
+            return contents.listed(store)
+
+    @study
+    def remove(
+        self,
+        assembly: Annotated[Names, MAIN] = (),
+        *,
+        term: Names = (),
+        seed: Seed = 0,
+        **_shared: Unpack[Shared],
+    ) -> Result:
+        """Remove cases or terms from the library: all of them, or none.
+
+        Args:
+            assembly: The cases to remove, each with its bill, mates and plan.
+            term: The terms to remove from the dictionary.
+            seed: Has no effect here.
+        """
+        if not names(assembly) and not names(term):
+            raise InputError(_("Name the assemblies to remove, or a --term."), option="assembly")
+        with writing(self.path) as store:
+            cases = upkeep.named_cases(store, names(assembly), "assembly")
+            upkeep.remove_cases(store, cases["id"])
+            return contents.removed(store, cases, upkeep.remove_terms(store, names(term)))
+
+    @study
+    def export(
+        self, assembly: Annotated[Names, MAIN] = (), *, seed: Seed = 0, **_shared: Unpack[Shared]
+    ) -> Result:
+        """Export the cases and the dictionary as tables that can be edited and added again.
+
+        Args:
+            assembly: The cases to export. Default: all.
+            seed: Has no effect here.
+        """
+        with reading(self.path) as store:
+            ids = upkeep.named_cases(store, names(assembly), "assembly")["id"] if names(assembly) else None
+            return contents.exported(store, ids)
+
+    def _keep(self, name: str, key: object, make: Callable[[], Kept]) -> Kept:
+        """What `make` gives, worked out once for as long as `key` stays the same."""
+        kept = self._kept.get(name)
+        if kept is None or kept[0] != key:
+            kept = self._kept[name] = (key, make())
+        value: Kept = kept[1]
+        return value
+
+    def _index(self, store: Store, features: pl.Series | None = None) -> Index:
+        """The postings of these features, or else the whole index, which is kept for the next batch."""
+        if features is None:
+            index = self._keep("index", store.edition, lambda: Index.load(store))
+        else:
+            index = Index.load(store, features)
+        if not index.cases:
+            raise InputError(
+                _("The library has no bills or mates yet. Add some with --boms."), input="library"
+            )
+        return index
+
+    def _learnt(self, name: str, learn: Callable[..., Kept], *options: object) -> Kept:
+        """`learn(experience, *options)`, from the library's steps as they are now."""
+        with reading(self.path) as store:
+            edition = store.edition
+            tables = self._keep("tables", edition, lambda: stored_experience(store))
+        if tables[0].is_empty():
+            message = _("The library has no work instructions yet. Add some with --instructions.")
+            raise InputError(message, input="library")
+        experience = self._keep("experience", edition, lambda: Experience.of(*tables))
+        return self._keep(name, (edition, options), lambda: learn(experience, *options))
+
+    def _families(self, weights: NDArray[np.float64], min_size: int) -> tuple[bytes | None, Families]:
+        """The families, stored in the file once found, and the edition of the library that they describe."""
+        name = f"families {min_size} {weights.tolist()}"
+        with reading(self.path) as store:
+            edition = store.edition
+            if stored := store.derived(name):
+                return edition, Families.from_bytes(stored)
+            index = self._index(store)
+        found = Families.find(index, weights, min_size)
+        remember(self.path, edition, name, found.to_bytes())
+        return edition, found

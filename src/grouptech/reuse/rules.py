@@ -1,0 +1,240 @@
+"""The rule base as a report, and a written plan checked against it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from grouptech.messages import _, listing, ngettext, note, sentences
+from grouptech.report import Bars, Result
+from grouptech.report.values import shortened
+from grouptech.reuse.asking import answers
+from grouptech.reuse.labels import result
+from grouptech.reuse.method_types import MethodTypes
+from grouptech.reuse.proposals import proposed_terms
+from grouptech.reuse.rule_base import Rule, Thresholds, mine_rule_base
+from grouptech.reuse.steps import Experience, Step, parse_steps
+from grouptech.reuse.vocabulary import Field, Term
+from grouptech.running import check_cancelled
+from grouptech.tables.instructions import LABELS
+
+_NAMES = pl.List(pl.String)
+_RULE: dict[str, Any] = {
+    "if": _NAMES,
+    "then": pl.String,
+    "then_field": pl.String,
+    "confidence": pl.Float64,
+    "count": pl.Int64,
+    "support": pl.Float64,
+    "lift": pl.Float64,
+    "if_fields": _NAMES,
+    "examples": _NAMES,
+}
+_FIELD_COLUMNS: dict[Field, str] = {
+    "datum": "datum",
+    "part": "parts",
+    "tool": "tools",
+    "consumable": "consumables",
+    "method": "method",
+    "action": "actions",
+}
+
+
+@dataclass(frozen=True)
+class RuleBase:
+    experience: Experience
+    methods: MethodTypes
+    transactions: list[list[Term]]
+    rules: list[Rule]
+
+    @classmethod
+    def mine(
+        cls, experience: Experience, limits: Thresholds, method_types: int | None, seed: int
+    ) -> "RuleBase":
+        methods = MethodTypes(experience.steps, experience.vocabulary, method_types, seed)
+        transactions = _transactions(experience.steps, methods)
+        return cls(
+            experience,
+            methods,
+            transactions,
+            mine_rule_base(transactions, experience.vocabulary.broader, limits),
+        )
+
+    def table(self, rules: Sequence[Rule]) -> pl.DataFrame:
+        steps = self.experience.steps
+        rows = [
+            (
+                [term.name for term in rule.conditions],
+                rule.then.name,
+                rule.then.field,
+                rule.confidence,
+                len(rule.steps),
+                rule.support,
+                rule.lift,
+                [term.field for term in rule.conditions],
+                [f"{steps[step].source}: {shortened(steps[step].text, 160)}" for step in rule.steps[:2]],
+            )
+            for rule in rules
+        ]
+        return pl.DataFrame(rows, _RULE, orient="row")
+
+    def firing(self, transactions: Sequence[Sequence[Term]]) -> list[list[Rule]]:
+        """For each transaction, the rules whose conditions it meets, surest first."""
+        by_first: dict[Term, list[Rule]] = {}
+        for rule in self.rules:
+            by_first.setdefault(rule.conditions[0], []).append(rule)
+        fired = []
+        for terms in transactions:
+            check_cancelled()
+            held = set(terms)
+            met = [
+                rule for term in terms for rule in by_first.get(term, ()) if held.issuperset(rule.conditions)
+            ]
+            fired.append(sorted(met, key=lambda rule: -rule.sureness))
+        return fired
+
+
+def rules_result(base: RuleBase, ask: str | None) -> Result:
+    experience, rules = base.experience, base.rules
+    if ask:
+        blank = {"assembly": None, "step": "1"} | dict.fromkeys(LABELS)
+        asked = parse_steps(pl.DataFrame([blank | {"text": ask}]), experience.vocabulary)[0]
+        rules = answers(rules, ask, asked.terms)
+    table = base.table(rules)
+    tables = {"rules": table}
+    if not ask:
+        transactions = _transaction_table(experience.steps, base.transactions)
+        tables |= {
+            "proposed_terms": proposed_terms(experience.steps),
+            "method_types": transactions.drop_nulls("method")
+            .group_by("method")
+            .agg(steps=pl.len(), example=pl.col("text").first())
+            .sort(["steps", "method"], descending=[True, False]),
+            "transactions": transactions,
+        }
+    top = table.head(15)
+    chart = Bars(
+        title=_("The rules that fit best") if ask else _("The surest rules"),
+        caption=_("Past steps that meet each rule's conditions. Steps with the same text count once."),
+        names=top["if"].list.join(" + ") + " → " + top["then"],
+        series={
+            _("Follow the rule"): top["count"],
+            _("Do not"): (top["count"] / top["confidence"]).round() - top["count"],
+        },
+    )
+    return result(
+        "rules",
+        _("Assembly rules"),
+        _rules_headline(rules, ask),
+        metrics={
+            "rules": len(rules),
+            "coverage": sum(map(bool, base.firing(base.transactions))) / len(base.transactions),
+            "distinct_steps": len(experience.steps),
+            "method_types": len(base.methods.terms),
+        },
+        tables=tables,
+        charts=[chart] if rules else [],
+        data={"rules": table},
+    )
+
+
+def check_result(base: RuleBase, plan: pl.DataFrame) -> Result:
+    steps = parse_steps(plan, base.experience.vocabulary)
+    if not plan["tools"].count():
+        note(_("The plan has no column of tools, so only what past steps name in their text was expected."))
+    broken: list[tuple[Step, Rule]] = []
+    for step, fired in zip(steps, base.firing(_transactions(steps, base.methods)), strict=True):
+        missing = {rule.then: rule for rule in reversed(fired) if _breaks(step, rule, base.experience.steps)}
+        broken += [(step, rule) for rule in sorted(missing.values(), key=lambda rule: -rule.sureness)]
+    places = [
+        (step.assembly, step.number, step.text, [term.name for term in step.needs(rule.then.field)])
+        for step, rule in broken
+    ]
+    schema: dict[str, Any] = {"assembly": pl.String, "step": pl.String, "text": pl.String, "has": _NAMES}
+    table = pl.DataFrame(places, schema, orient="row").hstack(base.table([rule for _step, rule in broken]))
+    table = table.select(
+        *(["assembly"] if plan["assembly"].drop_nulls().n_unique() > 1 else []),
+        *("step", "then", "if", "confidence", "count", "text", "has", "then_field", "examples"),
+    )
+    flagged = len({id(step) for step, _rule in broken})
+    return result(
+        "check",
+        _("Plan check"),
+        _check_headline(broken, flagged, len(steps), len(base.rules)),
+        metrics={"flagged": flagged, "checked": len(steps), "rules": len(base.rules)},
+        tables={"findings": table},
+        data={"findings": table},
+    )
+
+
+def _transactions(steps: Sequence[Step], methods: MethodTypes) -> list[list[Term]]:
+    return [
+        [*step.terms, *filter(None, [method])] for step, method in zip(steps, methods.of(steps), strict=True)
+    ]
+
+
+def _breaks(step: Step, rule: Rule, past: Sequence[Step]) -> bool:
+    field = rule.then.field
+    if field not in ("tool", "consumable") or rule.then in step.terms or rule.then in step.named(field):
+        return False
+    if step.labels.keys() & {field, "tool"} or step.named(field):
+        return True
+    # With no column for it, its absence means something only if past steps write it out.
+    return sum(rule.then in past[number].named(field) for number in rule.steps) > len(rule.steps) / 2
+
+
+def _transaction_table(steps: Sequence[Step], transactions: Sequence[Sequence[Term]]) -> pl.DataFrame:
+    rows = [
+        (
+            step.assembly,
+            step.number,
+            step.text,
+            *([t.name for t in terms if t.field == f] for f in _FIELD_COLUMNS),
+        )
+        for step, terms in zip(steps, transactions, strict=True)
+    ]
+    schema = dict.fromkeys(["assembly", "step", "text"], pl.String) | dict.fromkeys(
+        _FIELD_COLUMNS.values(), _NAMES
+    )
+    table = pl.DataFrame(rows, schema, orient="row").with_columns(pl.col("datum", "method").list.first())
+    return table.sort("assembly", pl.col("step").str.len_chars(), "step")
+
+
+def _evidence(rule: Rule) -> str:
+    return _(
+        "Of {total:,} past steps with {conditions}, {count:,} have {then}.",
+        total=round(len(rule.steps) / rule.confidence),
+        conditions=listing(term.name for term in rule.conditions),
+        count=len(rule.steps),
+        then=rule.then.name,
+    )
+
+
+def _rules_headline(rules: Sequence[Rule], ask: str | None) -> str:
+    if not rules and ask:
+        return _('No rule bears on "{question}".', question=shortened(ask, 80))
+    if not rules:
+        return _("No rule reaches these thresholds. Lower them, or add the proposed terms to the dictionary.")
+    advice = next((rule for rule in rules if rule.then.field in ("tool", "consumable")), rules[0])
+    return sentences(
+        _evidence(advice), ngettext("{count:,} rule was found.", "{count:,} rules were found.", len(rules))
+    )
+
+
+def _check_headline(broken: Sequence[tuple[Step, Rule]], flagged: int, checked: int, rules: int) -> str:
+    if not rules:
+        return _("The library has no strong rule to check against. Add more plans, or lower --min-count.")
+    if not broken:
+        return _("No step breaks a strong rule.")
+    step, rule = max(broken, key=lambda finding: finding[1].sureness)
+    return sentences(
+        ngettext(
+            "{count:,} of {total:,} steps breaks a strong rule.",
+            "{count:,} of {total:,} steps break a strong rule.",
+            flagged,
+            total=checked,
+        ),
+        _("Step {step} lacks {then}.", step=step.number, then=rule.then.name),
+        _evidence(rule),
+    )

@@ -1,0 +1,231 @@
+"""English and Chinese text as tokens, and the terms found in it.
+
+A token is a Latin word, a number or one Chinese character, so no segmenter can split `M6×20螺钉` wrongly,
+and `3.7mm` equals `3.7 mm`.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import accumulate
+from typing import Generic, NamedTuple, TypeVar
+
+import ahocorasick
+
+Meaning = TypeVar("Meaning")
+Phrase = tuple[str, ...]
+
+HAN = "\u3400-\u9fff"
+STOPS = frozenset(".,;:!?。、")
+UNITS = (
+    r"(?i:N\s?[·.*-]?\s?m|kgf?[·.-]?c?m|(?:ft|in)[·.-]?lbf?s?|lbf?s?[·.-]?(?:ft|in)|[kMG]?Pa|bar|psi|k?N|rpm|r/min"
+    r"|[mcµμu]m|inch(?:es)?|m?l|[mk]?g|°\s?[CF]?|min(?:utes?)?|s(?:econds?)?|h(?:ours?)?|V)(?![A-Za-z])"
+    r'|℃|"|牛·?米|毫米|厘米|微米|毫升|克|分钟|秒|小时|度'
+)
+"""A pattern for what follows a measured value."""
+FILLERS = frozenset(
+    [
+        "a",
+        "an",
+        "the",
+        "and",
+        "or",
+        "of",
+        "to",
+        "in",
+        "into",
+        "on",
+        "onto",
+        "at",
+        "by",
+        "for",
+        "from",
+        "with",
+        "without",
+        "as",
+        "it",
+        "its",
+        "is",
+        "are",
+        "be",
+        "been",
+        "being",
+        "this",
+        "that",
+        "these",
+        "those",
+        "then",
+        "than",
+        "so",
+        "if",
+        "not",
+        "no",
+        "do",
+        "does",
+        "you",
+        "your",
+        "can",
+        "will",
+        "may",
+        "should",
+        "must",
+        "each",
+        "all",
+        "any",
+        "both",
+        "one",
+        "two",
+        "three",
+        "four",
+        "five",
+        "six",
+        "there",
+        "here",
+        "when",
+        "while",
+        "until",
+        "before",
+        "after",
+        "up",
+        "down",
+        "out",
+        "off",
+        "over",
+        "under",
+        "through",
+        "they",
+        "them",
+        "have",
+        "has",
+        "use",
+        "using",
+        "sure",
+        "make",
+        "的",
+        "了",
+        "将",
+        "把",
+        "用",
+        "在",
+        "和",
+        "与",
+        "及",
+        "或",
+        "并",
+        "后",
+        "前",
+        "时",
+        "到",
+        "至",
+        "于",
+        "为",
+        "以",
+        "从",
+        "个",
+        "件",
+        "颗",
+        "其",
+        "该",
+        "各",
+        "再",
+        "应",
+        "须",
+        "不",
+        "是",
+        "按",
+    ]
+)
+
+# One character for one, so that positions in the folded text are positions in the user's.
+_FOLD = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans("×✕ΦφϕØ∅⌀", "××øøøøøø")
+_TOKEN = re.compile(
+    rf"\d+(?:[.,]\d+)?|(?<=\d)[xX*](?=[mM]?\d)|[{HAN}#×.;:!?。、]|[^\W\d_{HAN}]+|(?<=[{HAN}]),(?=[{HAN}])"
+)
+_LATIN = re.compile(rf"[^\W_{HAN}]")
+_CODE_BEFORE = re.compile(rf"(?:[^\W_{HAN}]|\d[-/])$")
+_CODE_AFTER = re.compile(rf"[^\W_{HAN}]|(?<=\d)[-/]\d")
+_TIMES = re.compile(r"(?<=\d)[xX](?=[mM]?\d)")
+
+
+def folded(text: str) -> str:
+    """Full-width letters as plain ones, and `6x20` as `6×20`, at the same positions."""
+    return _TIMES.sub("×", text.translate(_FOLD))
+
+
+def tokens(text: str) -> Phrase:
+    return tuple(map(_stem, _TOKEN.findall(folded(text))))
+
+
+def spans(text: str) -> list[tuple[int, int]]:
+    """Where each of the text's tokens starts and ends."""
+    return [found.span() for found in _TOKEN.finditer(folded(text))]
+
+
+def is_han(token: str) -> bool:
+    return "\u3400" <= token[0] <= "\u9fff"
+
+
+@lru_cache(maxsize=100_000)
+def _stem(token: str) -> str:
+    word = token.casefold()
+    if word in ("×", "*"):
+        return "x"
+    if word[0].isdigit():
+        return word.replace(",", ".")
+    if len(word) > 4 and word.endswith("ies"):
+        return word[:-3] + "y"
+    if word.endswith(("sses", "xes", "ches", "shes")):
+        return word[:-2]
+    return word[:-1] if len(word) > 3 and word.endswith("s") and not word.endswith("ss") else word
+
+
+class Mention(NamedTuple, Generic[Meaning]):
+    start: int
+    end: int
+    meanings: list[Meaning]
+
+
+class Finder(Generic[Meaning]):
+    """Finds spellings in a text: the longest first, and never inside a Latin word or a longer code."""
+
+    def __init__(self, spellings: Iterable[tuple[str, Meaning]]) -> None:
+        self._meanings: dict[Phrase, list[Meaning]] = {}
+        for spelling, meaning in spellings:
+            if (phrase := tokens(spelling)) and meaning not in self._meanings.setdefault(phrase, []):
+                self._meanings[phrase].append(meaning)
+        self._automaton = ahocorasick.Automaton()
+        for phrase in self._meanings:
+            self._automaton.add_word(f" {' '.join(phrase)} ", phrase)
+        self._automaton.make_automaton()
+
+    def find(self, text: str) -> list[Mention[Meaning]]:
+        """The mentions, in reading order. They do not overlap."""
+        words = tokens(text) if self._meanings else ()
+        hits = list(self._automaton.iter(f" {' '.join(words)} ")) if words else []
+        if not hits:
+            return []
+        gaps, places, plain = list(accumulate(len(word) + 1 for word in words)), spans(text), folded(text)
+        taken: set[int] = set()
+        mentions = []
+        for gap, phrase in sorted(hits, key=lambda hit: -len(hit[1])):
+            last = bisect_left(gaps, gap)
+            covered = range(last + 1 - len(phrase), last + 1)
+            start, end = places[covered[0]][0], places[last][1]
+            if taken.isdisjoint(covered) and _stands_alone(plain, start, end):
+                taken.update(covered)
+                mentions.append(Mention(start, end, self._meanings[phrase]))
+        return sorted(mentions, key=lambda mention: mention.start)
+
+
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    continues_left = _LATIN.match(text, start) and _CODE_BEFORE.search(text, max(0, start - 2), start)
+    continues_right = _LATIN.match(text, end - 1) and _CODE_AFTER.match(text, end)
+    return not continues_left and not continues_right
+
+
+def stretches_between(text: str, mentions: Sequence[tuple[int, int, *tuple[object, ...]]]) -> list[Phrase]:
+    """The tokens of each stretch of the text that no mention covers."""
+    edges = [0, *(edge for mention in mentions for edge in mention[:2]), len(text)]
+    found = (tokens(text[start:end]) for start, end in zip(edges[::2], edges[1::2], strict=True))
+    return [words for words in found if words]
