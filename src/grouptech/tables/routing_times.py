@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from dataclasses import asdict
 from typing import Literal
 
 import polars as pl
@@ -42,6 +43,36 @@ class TimeRole(Role):
     def rank(self, header: str) -> int | None:
         plain = super().rank(header)
         return plain if plain is not None else super().rank(_NOISE.sub(" ", _words(header)))
+
+
+_PERIODS = {
+    "year": r"\b(?:annual|annually|yearly|years?|yr|pa)\b|jahres|\bjahr\b|年",
+    "quarter": r"\bquarter(?:ly)?\b|quartals?|季度?",
+    "month": r"\bmonth(?:ly)?\b|monats?|月",
+    "week": r"\b(?:week|weekly|wk)\b|wochen?|周",
+    "day": r"\b(?:day|daily)\b|tages|\btag\b|[日天]",
+    "shift": r"\bshift\b|schicht|班",
+}
+PERIODS_IN_A_YEAR = {"year": 1, "quarter": 4, "month": 12, "week": 52}
+
+
+def period_in(header: str) -> str | None:
+    """The stretch of time that a header's amounts are for."""
+    return next((period for period, pattern in _PERIODS.items() if re.search(pattern, _words(header))), None)
+
+
+class PeriodRole(Role):
+    """A role whose header may name a period, as `Hours per week` and `Monthly demand` do."""
+
+    @classmethod
+    def like(cls, role: Role) -> "PeriodRole":
+        return cls(**asdict(role))
+
+    def rank(self, header: str) -> int | None:
+        plain = super().rank(header)
+        if plain is not None or not period_in(header):
+            return plain
+        return super().rank(re.sub("|".join([*_PERIODS.values(), _PER, r"\ban?\b"]), " ", _words(header)))
 
 
 TIME = TimeRole(

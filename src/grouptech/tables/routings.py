@@ -15,6 +15,7 @@ from grouptech.tables.routing_times import (
     SETUP,
     TIME,
     UNIT,
+    PeriodRole,
     TimePer,
     TimeUnit,
     is_unit_column,
@@ -40,7 +41,7 @@ CONTAINER = _amount(
     "container qty, container quantity, per container, pieces per bin, pieces per pallet, pieces per trip, "
     "transfer batch, behältermenge, stück je behälter, 每箱数量, 装箱数, 容器容量, 转运批量",
 )
-PART_FACTS = (QUANTITY.optional(), LOT_SIZE, REVENUE, CONTAINER)
+PART_FACTS = (PeriodRole.like(QUANTITY.optional()), LOT_SIZE, REVENUE, CONTAINER)
 BASE_QUANTITY = _amount("base_quantity", "base qty, bmsch, basismenge, 基本数量, 基准数量, 基础数量, 基数")
 OUTSIDE = Role(
     "outside",
@@ -54,7 +55,8 @@ ALTERNATIVE = Role(
     "alternative",
     "alt, alternate, alt routing, alternate routing, alternative routing, routing alternative, alt route, "
     "group counter, plnal, plangruppenzähler, 替代工艺, 替代路线, 组计数器",
-    weak="primary, is primary, routing version, routing type, routing, route, variant, version, 工艺版本, 工艺路线, 路线, 版本",
+    weak="primary, is primary, routing version, routing type, routing, route, variant, version, "
+    "工艺版本, 工艺路线, 路线, 版本",
     kind="text",
     required=False,
 )
@@ -69,7 +71,10 @@ _PART = PART.but(fill_down=True)
 _STEP = STEP.optional(kind="text")
 _FACTS = Columns(*PART_FACTS)
 _LONG = (_PART, MACHINE, _STEP, *PART_FACTS, TIME, SETUP, BASE_QUANTITY, OUTSIDE, ALTERNATIVE)
-_OUTSIDE_NAME = r"(?i)委外|外协|外協|外发|outside(?:$|[\s_-]+[^d])|outsourc|subcon|fremd|^osp\b|^extern(?:al)?(?:$|.(?:proc|op|serv))|^pp02$"
+_OUTSIDE_NAME = (
+    r"(?i)委外|外协|外協|外发|outside(?:$|[\s_-]+[^d])|outsourc|subcon|fremd|^osp\b|^pp02$"
+    r"|^extern(?:al)?(?:$|.(?:proc|op|serv))"
+)
 _INSIDE = r"(?i)^(?:in[ -]?house|inside|intern(?:al)?|eigen.*|make|自制|厂内|内部|pp01)$"
 _PRIMARY = (
     r"(?i)^(?:primary|main|standard|std|default|preferred|haupt.*|主.*|标准.*|默认|y|yes|true|x|ja|是)$"
@@ -275,18 +280,23 @@ def _steps(table: Table) -> pl.Series:
     return steps
 
 
+def named_outside(machines: pl.Series) -> pl.Series:
+    """True where the work centre's own name says that it is a supplier."""
+    names = machines.drop_nulls().unique()
+    return machines.is_in(names.filter(names.str.contains(_OUTSIDE_NAME)).implode()).fill_null(False)
+
+
 def _outside(table: Table, frame: pl.DataFrame) -> pl.Series:
-    machines = frame["machine"].drop_nulls().unique()
-    outside = frame["machine"].is_in(machines.filter(machines.str.contains(_OUTSIDE_NAME)).implode())
+    outside = named_outside(frame["machine"])
     if "outside" not in table:
-        return outside.fill_null(False)
+        return outside
     text = frame["outside"]
     said = text.str.contains(_OUTSIDE_NAME)
     if not OUTSIDE.rank(table.headers["outside"]):
         # Under such a header, a supplier's name also means yes.
         other = ~numbers.is_missing(text) & ~text.str.contains(_INSIDE)
         said = numbers.to_flags(text).fill_null(other)
-    return outside.fill_null(False) | said.fill_null(False)
+    return outside | said.fill_null(False)
 
 
 def _primary_only(frame: pl.DataFrame, table: Table) -> pl.DataFrame:

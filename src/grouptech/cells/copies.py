@@ -1,0 +1,202 @@
+"""More than one copy of a machine: spreading those that the plant owns, and choosing which to buy."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from grouptech.cells.brief import Brief
+from grouptech.cells.flow import QUICK, flow_graph, nodes_of
+from grouptech.cells.incidence import Flags, Floats, cross_totals
+from grouptech.cells.plan import SHARED, Plan
+from grouptech.cells.scores import crossings, overloaded, share_out
+from grouptech.errors import InputError
+from grouptech.messages import _
+from grouptech.partition import partition
+from grouptech.running import check_cancelled, progress
+
+BuyBy = Literal["moves", "cost"]
+
+_WORK = 2e7
+_WIDEST_BEAM = 150
+
+
+def savings(plan: Plan) -> Floats:
+    """For each machine and cell, the crossings that a copy there would remove, with every part in its cell."""
+    shop, shape = plan.shop, (len(plan.places), plan.width)
+    machine, home = shop.operations.machine, plan.homes % plan.width
+    if shop.ordered:
+        (start, end), moves = plan.move_places, shop.moves
+        inside = ((start == end) & (start >= 0)).astype(np.float64)
+        saved = np.zeros(shape)
+        for near, far in ((moves.start, end), (moves.end, start)):
+            saved += cross_totals(
+                machine[near], home[near], moves.trips * ((far == home[near]) - inside), shape
+            )
+    else:
+        saved = cross_totals(machine, home, shop.operations.trips, shape)
+    return np.where(plan.present, 0, saved)[:, : plan.cell_count]
+
+
+def openings(plan: Plan, brief: Brief, limit: int | None = None) -> Flags:
+    """For each machine and cell, whether the cell's parts need a copy that the constraints allow there."""
+    present = plan.present[:, : plan.cell_count]
+    needed = np.zeros(plan.present.shape, bool)
+    needed[plan.shop.operations.machine, plan.homes] = True
+    allowed = needed[:, : plan.cell_count] & ~present & (plan.sizes < (limit or np.inf))
+    for group in brief.rules.apart:
+        allowed[list(group)] &= ~present[list(group)].any(axis=0)
+    return allowed
+
+
+def spread_copies(plan: Plan, brief: Brief) -> Plan:
+    """Give cells their own copies of the machines that the plant has several of, by workload."""
+    equipment = plan.shop.equipment
+    movable = (equipment.copies > 1) & ~equipment.fixed
+    movable[[*brief.kept_out, *brief.rules.pins]] = False
+    if not movable.any() or not plan.cell_count:
+        return plan
+    spread = _best_within_limit(plan, brief, lambda limit: _spread(plan, brief, movable, limit))
+    if brief.objective == "efficacy":
+        return spread
+    settled = replace(spread, families=Plan.around(spread.shop, spread.places, spread.further).families)
+    return min(settled, spread, key=_faults) if settled.workloads[len(plan.places) :].all() else spread
+
+
+def buy_copies(plan: Plan, brief: Brief, count: int, by: BuyBy) -> Plan:
+    """Add the `count` machines that together remove most crossings, or most for their cost."""
+    if not count or not plan.cell_count:
+        return plan
+    with progress(_("Choosing machines to buy")):
+        return _best_within_limit(plan, brief, lambda limit: _buy(plan, brief, count, by, limit))
+
+
+def prices(plan: Plan, by: BuyBy) -> Floats:
+    """What a saving is divided by. A machine without a price counts as the dearest."""
+    cost = plan.shop.equipment.cost
+    if by == "moves":
+        return np.ones(len(cost))
+    if not (cost > 0).any():
+        raise InputError(_("--buy-by cost needs a machine table with costs."), option="buy_by")
+    return np.where(cost > 0, cost, np.nanmax(cost))
+
+
+def _faults(plan: Plan) -> tuple[int, float]:
+    return len(set(plan.stations.machine[overloaded(plan)])), crossings(plan)
+
+
+def _best_within_limit(plan: Plan, brief: Brief, add: Callable[[int | None], Plan]) -> Plan:
+    """Copies go where there is room, or else room is made by grouping all stations anew."""
+    limit = brief.rules.max_size
+    options = [add(limit)]
+    if limit and brief.objective == "flow" and brief.method == "search" and plan.counts is None:
+        crowded = add(None)
+        if crowded.sizes.max() > limit:
+            options += _regrouped(crowded, brief)
+    return min(options, key=_faults)
+
+
+def _regrouped(plan: Plan, brief: Brief) -> list[Plan]:
+    machine, place = plan.stations
+    in_cells = place >= 0
+    graph = flow_graph(plan.shop.operations, nodes_of(in_cells)[plan.operation_stations], int(in_cells.sum()))
+    rules = brief.rules_over(machine[in_cells])
+    rules = replace(rules, min_size=max(rules.min_size, int(min(2, plan.sizes.min()))))
+    place = place.copy()
+    try:
+        place[in_cells] = partition(graph, rules, seed=brief.seed, effort=4 * QUICK).labels
+    except InputError:
+        return []
+    stations = list(zip(machine.tolist(), place.tolist(), strict=True))
+    if len(set(stations)) < len(stations):
+        return []
+    found = Plan.around(plan.shop, place[: len(plan.places)], tuple(stations[len(plan.places) :]))
+    return [replace(found, bought=plan.bought)] if found.workloads[len(plan.places) :].all() else []
+
+
+def _spread(plan: Plan, brief: Brief, movable: Flags, limit: int | None) -> Plan:
+    """Rounds in which each machine may send one copy to the cell that gives it most work."""
+    best, copies = plan, plan.shop.equipment.copies
+    while True:
+        check_cancelled()
+        wanted = openings(plan, brief, limit) & (savings(plan) >= 0) & movable[:, None]
+        work = plan.family_work[:, : plan.cell_count] * wanted
+        sizes, places, further = plan.sizes.copy(), plan.places.copy(), list(plan.further)
+        guarded = False
+        for machine in np.argsort(-work.max(axis=1), kind="stable")[: work.any(axis=1).sum()].tolist():
+            # Two machines that must stay apart could choose the same cell in one round.
+            if guarded and brief.constrained[machine]:
+                continue
+            workloads = plan.workloads[plan.stations.machine == machine]
+            for cell in np.argsort(-work[machine], kind="stable")[: np.count_nonzero(work[machine])].tolist():
+                if sizes[cell] >= (limit or np.inf):
+                    continue
+                if len(workloads) < copies[machine] and _can_spare(
+                    plan, machine, workloads, work[machine, cell]
+                ):
+                    further.append((machine, cell))
+                elif (
+                    places[machine] == SHARED
+                    and len(workloads) > 1
+                    and work[machine, cell] > 0.6 * workloads[0]
+                ):
+                    places[machine] = cell
+                else:
+                    continue
+                sizes[cell] += 1
+                guarded |= bool(brief.constrained[machine])
+                break
+        if (sizes == plan.sizes).all():
+            return best
+        plan = replace(plan, places=places, further=tuple(further))
+        best = min(plan, best, key=crossings)
+
+
+def _can_spare(plan: Plan, machine: int, workloads: Floats, moved: float) -> bool:
+    """Whether the machine's copies still cope once one of them takes only `moved` of the main station's work."""
+    equipment = plan.shop.equipment
+    after = np.append(workloads, moved)
+    after[0] -= moved
+    if after[0] <= 1e-9 * moved:
+        return False
+    busiest = (after / share_out(int(equipment.copies[machine]), after)).max()
+    fair = workloads.sum() / equipment.copies[machine]
+    if plan.shop.operations.hours is None or np.isnan(equipment.hours[machine]):
+        # With no capacity to go by, a cell must bring a fair part of one copy's work.
+        return bool(moved >= fair / 3)
+    return bool(busiest <= max(equipment.hours[machine], fair) * (1 + 1e-9))
+
+
+def _buy(plan: Plan, brief: Brief, count: int, by: BuyBy, limit: int | None) -> Plan:
+    """A beam search, since two neighbouring machines may save nothing alone and much together."""
+    price, before = prices(plan, by), crossings(plan)
+    width = int(np.clip(_WORK / (count * (len(plan.homes) + plan.present.size + 20_000)), 1, _WIDEST_BEAM))
+    beam: list[tuple[tuple[tuple[int, int], ...], float]] = [((), 0.0)]
+    best = beam[0][0]
+    best_saved = 0.0
+    for _purchase in range(count):
+        sets: dict[frozenset[tuple[int, int]], tuple[float, float, float, tuple[tuple[int, int], ...]]] = {}
+        for chosen, saved in beam:
+            check_cancelled()
+            trial = _with_purchases(plan, chosen)
+            machines, cells = np.nonzero(openings(trial, brief, limit))
+            total = saved + savings(trial)[machines, cells]
+            worth = total / (price[machines] + sum(price[machine] for machine, _cell in chosen))
+            work = plan.family_work[machines, cells]
+            for option in np.lexsort((-work, -worth))[:width].tolist():
+                extended = (*chosen, (int(machines[option]), int(cells[option])))
+                sets.setdefault(frozenset(extended), (worth[option], work[option], total[option], extended))
+        beam = [(chosen, saved) for *_rank, saved, chosen in sorted(sets.values(), reverse=True)[:width]]
+        better = [item for item in beam if item[1] > best_saved + 1e-9 * before]
+        if better:
+            best, best_saved = better[0]
+        elif not beam or len(beam[0][0]) > len(best) + 2:
+            break
+    return _with_purchases(plan, best)
+
+
+def _with_purchases(plan: Plan, purchases: tuple[tuple[int, int], ...]) -> Plan:
+    for machine, cell in purchases:
+        plan = plan.with_station(machine, cell, buy=True)
+    return plan

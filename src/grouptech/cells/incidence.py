@@ -1,0 +1,103 @@
+"""Which parts visit which machines, as a sparse matrix of ones."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Integers = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+_LARGEST_DENSE = 1_000_000
+
+
+@dataclass(frozen=True)
+class Incidence:
+    """One entry of `part` and `machine` for each one, sorted by part and then machine."""
+
+    part_count: int
+    machine_count: int
+    part: Integers
+    machine: Integers
+
+    @classmethod
+    def of(cls, part_count: int, machine_count: int, part: Integers, machine: Integers) -> "Incidence":
+        """From pairs in any order, which may repeat."""
+        keys = np.sort(part * machine_count + machine)
+        keys = keys[np.diff(keys, prepend=-1) > 0]
+        return cls(part_count, machine_count, *np.divmod(keys, max(machine_count, 1)))
+
+    @cached_property
+    def starts(self) -> Integers:
+        """The ones of part `p` are those from `starts[p]` to `starts[p + 1]`."""
+        return starts_of(self.part, self.part_count)
+
+    @cached_property
+    def parts_served(self) -> Integers:
+        return np.bincount(self.machine, minlength=self.machine_count)
+
+    @cached_property
+    def common(self) -> Floats:
+        """For each two machines, the number of parts that visit both."""
+        if self.part_count * self.machine_count <= _LARGEST_DENSE:
+            dense = self.dense()
+            return dense.T @ dense
+        from scipy.sparse import csr_array
+
+        ones = csr_array(
+            (np.ones(len(self.part)), self.machine, self.starts), (self.part_count, self.machine_count)
+        )
+        common: Floats = (ones.T @ ones).toarray()
+        return common
+
+    @cached_property
+    def jaccard(self) -> Floats:
+        """For each two machines: the parts that visit both, over the parts that visit either."""
+        either = self.parts_served[:, None] + self.parts_served - self.common
+        return self.common / np.maximum(either, 1)
+
+    def dense(self) -> Floats:
+        """Parts by machines."""
+        matrix = np.zeros((self.part_count, self.machine_count))
+        matrix[self.part, self.machine] = 1
+        return matrix
+
+    def transposed(self) -> "Incidence":
+        return Incidence.of(self.machine_count, self.part_count, self.machine, self.part)
+
+    def only(self, ones: Flags) -> "Incidence":
+        return Incidence(self.part_count, self.machine_count, self.part[ones], self.machine[ones])
+
+    def of_machines(self, kept: Flags) -> "Incidence":
+        """Without the other machines. Those kept are numbered anew, in order."""
+        if kept.all():
+            return self
+        ones = kept[self.machine]
+        return Incidence(
+            self.part_count, int(kept.sum()), self.part[ones], (np.cumsum(kept) - 1)[self.machine[ones]]
+        )
+
+
+def starts_of(owners: Integers, count: int) -> Integers:
+    """Where each owner's entries begin once they are sorted by owner, and where the last end."""
+    return np.concatenate([[0], np.cumsum(np.bincount(owners, minlength=count))]).astype(np.int64)
+
+
+def ranks(order: NDArray[Any]) -> Integers:
+    """The position of each item in `order`."""
+    positions = np.empty(len(order), np.int64)
+    positions[order] = np.arange(len(order))
+    return positions
+
+
+def totals(owners: Integers, amounts: NDArray[Any], count: int) -> Floats:
+    """The sum of `amounts` for each of `count` owners."""
+    return np.bincount(owners, amounts, count).astype(np.float64, copy=False)
+
+
+def cross_totals(rows: Integers, columns: Integers, amounts: NDArray[Any], shape: tuple[int, int]) -> Floats:
+    """The sum of `amounts` for each row and column."""
+    return totals(rows * shape[1] + columns, amounts, shape[0] * shape[1]).reshape(shape)

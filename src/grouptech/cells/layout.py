@@ -1,0 +1,97 @@
+"""A plan as people see it: named cells, and machines and parts in the order in which they are shown."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import count
+
+import numpy as np
+import polars as pl
+
+from grouptech.cells.brief import Brief
+from grouptech.cells.incidence import Floats, Integers, cross_totals, ranks, totals
+from grouptech.cells.line_order import line_order
+from grouptech.cells.plan import PLACE_NAMES, REMAINDER, SHARED, Plan
+from grouptech.messages import _
+
+
+def cell_name(number: int) -> str:
+    return _("Cell {number}", number=number)
+
+
+def place_words() -> dict[str, str]:
+    return {PLACE_NAMES[SHARED]: _("Shared"), PLACE_NAMES[REMAINDER]: _("Remainder shop")}
+
+
+@dataclass(frozen=True)
+class Layout:
+    plan: Plan
+    names: list[str]
+    new_parts: Integers = field(default_factory=lambda: np.zeros(0, np.int64))
+    """The parts that a saved plan did not have."""
+
+    @classmethod
+    def named(cls, plan: Plan, brief: Brief) -> "Layout":
+        """Cells have the names that pins give them, and otherwise numbers."""
+        pinned = {int(plan.places[machine]): name for machine, name in brief.rules.pins.items()}
+        taken = {name.casefold() for name in pinned.values()}
+        free = (name for name in map(cell_name, count(1)) if name.casefold() not in taken)
+        return cls(plan, [pinned.get(cell) or next(free) for cell in range(plan.cell_count)])
+
+    def places(self, places: Integers) -> pl.Series:
+        """The names of places, with codes for those that are no cell."""
+        names = [*self.names[: self.plan.cell_count], PLACE_NAMES[REMAINDER], PLACE_NAMES[SHARED]]
+        return pl.Series(names).gather(places % self.plan.width)
+
+    def spoken(self, places: Integers) -> list[str]:
+        return self.places(places).replace(place_words()).to_list()
+
+    @cached_property
+    def station_names(self) -> pl.Series:
+        return pl.Series(self.plan.shop.machines).gather(self.plan.stations.machine)
+
+    def full_names(self, stations: Integers) -> list[str]:
+        """With the place, for a machine that stands in several."""
+        machine, place = self.plan.stations
+        several = np.bincount(machine)[machine[stations]] > 1
+        named = zip(self.station_names.gather(stations), self.spoken(place[stations]), several, strict=True)
+        return [f"{name} ({where})" if twice else name for name, where, twice in named]
+
+    @cached_property
+    def flows(self) -> Floats:
+        """The moves from each station to each other."""
+        stations, moves, size = self.plan.operation_stations, self.plan.shop.moves, len(self.station_names)
+        return cross_totals(stations[moves.start], stations[moves.end], moves.trips, (size, size))
+
+    @cached_property
+    def lines(self) -> list[Integers]:
+        """The stations of each place, with the remainder and the shared ones last; a cell's in line order."""
+        plan = self.plan
+        places = plan.stations.place % plan.width
+        lines = np.split(
+            np.argsort(places, kind="stable"), np.cumsum(np.bincount(places, minlength=plan.width))[:-1]
+        )
+        if plan.shop.ordered:
+            lines[:-2] = [line[line_order(self.flows[np.ix_(line, line)])] for line in lines[:-2]]
+        return lines
+
+    @cached_property
+    def stations(self) -> Integers:
+        return np.concatenate(self.lines)
+
+    @cached_property
+    def parts(self) -> Integers:
+        """Family by family, and within one by where the part's machines stand."""
+        ones = self.plan.shop.ones
+        positions = totals(ones.part, ranks(self.stations)[self.plan.one_stations], ones.part_count)
+        return np.lexsort(
+            (positions / np.maximum(np.diff(ones.starts), 1), self.plan.families % self.plan.width)
+        )
+
+    @cached_property
+    def family_sizes(self) -> Integers:
+        return np.bincount(self.plan.families % self.plan.width, minlength=self.plan.width)
+
+    @cached_property
+    def families(self) -> list[Integers]:
+        """The parts of each place."""
+        return np.split(self.parts, np.cumsum(self.family_sizes)[:-1])

@@ -1,0 +1,47 @@
+"""The order of a cell's machines in which the fewest moves go backwards."""
+
+import numpy as np
+
+from grouptech.cells.incidence import Floats, Integers
+from grouptech.running import check_cancelled
+
+_EXACT = 14
+
+
+def line_order(flows: Floats) -> Integers:
+    """`flows[a, b]` moves go from a to b. Exact for up to 14 machines."""
+    return _by_subsets(flows) if len(flows) <= _EXACT else _by_insertion(flows)
+
+
+def _by_subsets(flows: Floats) -> Integers:
+    count = len(flows)
+    subsets, bits = np.arange(1 << count), 1 << np.arange(count)
+    members = (subsets[:, None] & bits) > 0
+    # Putting a machine after a set sends its moves into that set backwards.
+    backwards = members @ flows.T
+    least, last = np.zeros(len(subsets)), np.zeros(len(subsets), np.int64)
+    sizes = members.sum(axis=1)
+    for size in range(1, count + 1):
+        layer = subsets[sizes == size]
+        costs = np.where(members[layer], least[layer[:, None] ^ bits] + backwards[layer], np.inf)
+        least[layer], last[layer] = costs.min(axis=1), count - 1 - costs[:, ::-1].argmin(axis=1)
+    order, left = [], len(subsets) - 1
+    while left:
+        order.append(last[left])
+        left -= bits[last[left]]
+    return np.array(order[::-1], np.int64)
+
+
+def _by_insertion(flows: Floats) -> Integers:
+    net = flows - flows.T
+    order = np.argsort(-net.sum(axis=1), kind="stable")
+    improved = True
+    while improved:
+        check_cancelled()
+        improved = False
+        for machine in order.copy():
+            rest = order[order != machine]
+            costs = np.append(0, np.cumsum(net[machine, rest]))
+            if costs.min() < costs[np.argmax(order == machine)] - 1e-9 * abs(costs).max():
+                order, improved = np.insert(rest, costs.argmin(), machine), True
+    return order
