@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -15,6 +15,8 @@ from grouptech.running import check_cancelled
 from grouptech.tables import numbers
 from grouptech.tables.names import name_key
 from grouptech.tables.sheet import Sheet
+from grouptech.tables.sources import TableSource, load_grids
+from grouptech.tables.units import same_unit
 from grouptech.tables.wide_cells import (
     categories,
     holds_dates,
@@ -22,11 +24,12 @@ from grouptech.tables.wide_cells import (
     mixed_units,
     natural_order,
     ranked,
-    same_unit,
+    required_measurements,
 )
 
 ColumnType = Literal["numeric", "binary", "nominal", "ordinal"]
 Reason = Literal["ignored", "empty", "constant", "identifier", "date"]
+Source = Literal["column", "material", "step", "order"]
 Floats = NDArray[np.float64]
 
 _LOT = re.compile(
@@ -46,6 +49,13 @@ class Feature:
     unit: str = ""
     ticks: bool = False
     """The column holds only ticks, so that a blank means no."""
+    source: Source = "column"
+
+    @property
+    def is_flag(self) -> bool:
+        """The levels mean no and yes."""
+        flags = numbers.to_flags(pl.Series(self.levels, dtype=pl.String)) if self.type == "binary" else None
+        return self.ticks or (flags is not None and flags.to_list() == [False, True])
 
 
 @dataclass(frozen=True)
@@ -111,12 +121,27 @@ def read_wide(
     return WideTable(features, values[:, : len(features)], set_aside)
 
 
+def frame_sheet(frame: TableSource, name: str, headers: list[str]) -> Sheet:
+    """A data frame under the given headers, with every row: an estimator must answer for each."""
+    grid = load_grids(frame, name)[0]
+    cells = grid.cells.rename(dict(zip(grid.cells.columns, headers, strict=True)))
+    return with_blank_rows(Sheet(name, grid.origin, cells, grid.rows, [*headers]), 1, len(frame))  # type: ignore[arg-type]
+
+
+def with_blank_rows(sheet: Sheet, first: int, last: int) -> Sheet:
+    """The sheet with the empty rows from `first` to `last` put back."""
+    if sheet.frame.height == last - first + 1:
+        return sheet
+    rows = pl.int_range(first, last + 1, dtype=sheet.rows.dtype, eager=True)  # type: ignore[call-overload]
+    places = rows.replace_strict(sheet.rows, range(len(sheet.rows)), default=None, return_dtype=pl.UInt32)
+    return replace(sheet, frame=sheet.frame.select(pl.all().gather(places)), rows=rows)
+
+
 def read_feature(sheet: Sheet, header: str, feature: Feature) -> Floats:
     """A column read as `feature` was. A level that it does not have gets the code -1."""
     if feature.type != "numeric":
         return _codes(categories(sheet, header), feature, sheet.frame[header].is_null())
-    found = measurements(sheet, header, required=True)
-    assert found is not None
+    found = required_measurements(sheet, header)
     if found.unit and feature.unit and not same_unit(found.unit, feature.unit):
         raise mixed_units(sheet, header, feature.unit, found.unit)
     return found.values
@@ -186,8 +211,7 @@ def _as_text(sheet: Sheet, header: str, is_lot: bool, keep: bool) -> tuple[Featu
 def _as_chosen(sheet: Sheet, header: str, choice: str) -> tuple[Feature, Floats]:
     kind = choice.strip().lower()
     if kind == "numeric":
-        measured = measurements(sheet, header, required=True)
-        assert measured is not None
+        measured = required_measurements(sheet, header)
         return Feature(header, "numeric", unit=measured.unit), measured.values
     text = categories(sheet, header)
     distinct = text.drop_nulls().unique().to_list()

@@ -13,25 +13,8 @@ from grouptech.messages import _, listing, note
 from grouptech.tables import dates, numbers
 from grouptech.tables.names import join_spellings
 from grouptech.tables.sheet import Sheet
+from grouptech.tables.units import Unit, unit_named
 
-# One line for each quantity, one group for each unit. They tell "80 °C, 176 °F" from the codes "2A, 3B".
-_UNITS = [
-    "°c c degc 度,°f f degf,k",
-    "kg kgs 千克 公斤,g 克,mg 毫克,μg ug,t 吨,lb lbs,oz",
-    "l 升,ml 毫升,m3,gal",
-    "h hr hrs hour hours std 小时,min mins minute minutes 分钟,s sec second seconds 秒,d day days 天",
-    "bar,mbar,psi,pa,kpa,mpa",
-    "rpm,hz",
-    "%,ppm,ppb,g/l,mg/l",
-    "mm,cm,m,μm um,nm",
-    "kg/h,l/h,l/min",
-]
-_UNIT_OF = {
-    name: (quantity, unit.split()[0])
-    for quantity, line in enumerate(_UNITS)
-    for unit in line.split(",")
-    for name in unit.split()
-}
 # Each line is one scale; words joined by / share a rank.
 _SCALES = [
     "none/no/off/zero/无 trace vlow/verylow/很低 low/lo/l/niedrig/gering/低 "
@@ -79,12 +62,19 @@ def measurements(sheet: Sheet, header: str, *, required: bool = False) -> Measur
     return _with_units(sheet, header, text, required)
 
 
+def required_measurements(sheet: Sheet, header: str) -> Measurements:
+    found = measurements(sheet, header, required=True)
+    assert found is not None
+    return found
+
+
 def _with_units(sheet: Sheet, header: str, text: pl.Series, required: bool) -> Measurements | None:
     bare, units = numbers.split_units(text)
     written = units.drop_nulls().unique(maintain_order=True).to_list()
-    known = {unit: _UNIT_OF[key] for unit in written if (key := unit.lower().replace(" ", "")) in _UNIT_OF}
+    # Known units tell "80 °C, 176 °F" from the codes "2A, 3B".
+    known = {name: unit for name in written if (unit := unit_named(name))}
     if len(written) == 1 and (required or units.count() == text.count()):
-        known = {written[0]: (0, written[0])}
+        known = {written[0]: Unit("", written[0], None)}
     elif len(known) < len(written):
         bare = bare.zip_with(units.is_in(list(known)).fill_null(True), text)
     readable = numbers.to_numbers(numbers.tidy(bare), "point")
@@ -96,7 +86,7 @@ def _with_units(sheet: Sheet, header: str, text: pl.Series, required: bool) -> M
     if others := [unit for unit in known if known[unit] != next(iter(known.values()))]:
         first = next(iter(known))
         codes = all(len(unit) == 1 and unit.isupper() for unit in known)
-        if required or (not codes and len({quantity for quantity, _unit in known.values()}) == 1):
+        if required or (not codes and len({unit.quantity for unit in known.values()}) == 1):
             raise mixed_units(sheet, header, first, others[0], units.index_of(others[0]))
         message = _(
             '"{header}" mixes the units {first} and {second}, so its values were read as names.',
@@ -119,11 +109,6 @@ def _with_units(sheet: Sheet, header: str, text: pl.Series, required: bool) -> M
     if text.str.contains("^[<>≤≥＜＞]").any():
         note(_("Values such as <0.01 were read as their limit."))
     return Measurements(_floats(values), next(iter(known), ""))
-
-
-def same_unit(first: str, second: str) -> bool:
-    one, other = (_UNIT_OF.get(key, key) for key in (first.lower(), second.lower()))
-    return one == other
 
 
 def mixed_units(

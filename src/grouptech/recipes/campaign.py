@@ -1,0 +1,121 @@
+"""An order for a list of recipes that keeps the changes between neighbours small."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from grouptech.errors import InputError
+from grouptech.messages import _, listing, note
+from grouptech.recipes.bins import Ints
+from grouptech.recipes.sequencing import cheapest_path
+from grouptech.recipes.statements import name_and_unit
+from grouptech.running import check_cancelled
+from grouptech.tables.changeovers import Changeovers
+from grouptech.tables.recipe_table import RecipeTable
+from grouptech.tables.wide import Feature, Floats
+
+MAX_RECIPES = 2000
+
+
+@dataclass(frozen=True)
+class Campaign:
+    steps: pl.DataFrame
+    change: float
+    change_as_listed: float
+    cost: float | None
+    cost_as_listed: float | None
+    """Without the forbidden changeovers, which are counted apart."""
+    forbidden: int
+
+
+def plan_campaign(
+    table: RecipeTable,
+    families: pl.Series,
+    wanted: Sequence[int],
+    changeovers: Changeovers | None,
+    running: int | None,
+    seed: int,
+) -> Campaign:
+    """Changeover costs come first; among equally cheap orders, the smallest changes. `running` precedes all."""
+    recipes = np.array(list(dict.fromkeys([*wanted, *([] if running is None else [running])])))
+    count = len(set(wanted))
+    if count > MAX_RECIPES:
+        message = _(
+            "A campaign holds up to {limit:,} different recipes, not {count:,}. List them in --campaign.",
+            limit=MAX_RECIPES,
+            count=count,
+        )
+        raise InputError(message, input="campaign")
+    changes = _changes(table, families, recipes)
+    costs = np.zeros_like(changes) if changeovers is None else changeovers.between(table, families, recipes)
+    finite = np.where(np.isinf(costs), 0, costs)
+    smallest = np.diff(np.unique(finite)).min(initial=finite.max() or 1)
+    weights = finite / max(smallest, finite.max() * 1e-4) + changes / (count + 1)
+    weights += np.isinf(costs) * (weights.max() + 1) * (count + 1)
+    place = {recipe: position for position, recipe in enumerate(recipes.tolist())}
+    start = [] if running is None else [place[running]]
+    order = cheapest_path(weights[:count, :count], weights[start, :count].sum(axis=0), seed)
+    listed = np.array([place[recipe] for recipe in wanted])
+    order = np.repeat(order, np.bincount(listed)[order])
+
+    def along(matrix: Floats, stops: Ints) -> Floats:
+        return matrix[[(start or stops)[0], *stops[:-1]], stops] * [len(start), *[1] * (len(stops) - 1)]
+
+    banned = along(np.isinf(costs).astype(float), order) > 0
+    before = recipes[[(start or order)[0], *order[:-1]]]
+    steps = pl.DataFrame(
+        {
+            "position": np.arange(1, len(order) + 1),
+            "recipe": table.names.gather(recipes[order]),
+            "family": families.gather(recipes[order]),
+            "cost": np.where(banned, np.nan, along(finite, order)),
+            "change": along(changes, order),
+            "largest_changes": _largest_changes(table, before, recipes[order]),
+        }
+    ).fill_nan(None)
+    if banned.any():
+        message = _(
+            "No order was found without forbidden changeovers. They come before: {names}.",
+            names=listing(steps["recipe"].filter(banned)),
+        )
+        note(message)
+    return Campaign(
+        steps if changeovers else steps.drop("cost"),
+        float(along(changes, order).sum()),
+        float(along(changes, listed).sum()),
+        float(along(finite, order).sum()) if changeovers else None,
+        float(along(finite, listed).sum()) if changeovers else None,
+        int(banned.sum()),
+    )
+
+
+def _gaps(table: RecipeTable, first: Ints, second: Ints) -> Iterator[tuple[Feature, Floats]]:
+    """For each column, how much two recipes differ, as a share of its range. Materials share one range."""
+    for part in (table.compared, table.settings):
+        for feature, column in zip(part.features, part.values.T, strict=True):
+            check_cancelled()
+            gap = np.nan_to_num(np.abs(column[first] - column[second]))
+            span = 100 if feature.source == "material" else np.fmax.reduce(column) - np.fmin.reduce(column)
+            yield feature, np.sign(gap) if feature.type == "nominal" else gap / (span if span > 0 else 1)
+
+
+def _changes(table: RecipeTable, families: pl.Series, recipes: Ints) -> Floats:
+    """Gower's distance, in which a change of family, and so of parameter set, counts for a quarter."""
+    total, weight = np.zeros((len(recipes), len(recipes))), 0.0
+    for feature, gap in _gaps(table, recipes[:, None], recipes[None]):
+        total += gap
+        weight += feature.source != "material"
+    weight += 2 * any(feature.source == "material" for feature in table.compared.features)
+    family = families.gather(recipes).rank("dense").cast(pl.Float64).to_numpy()
+    changes: Floats = 0.75 * total / max(weight, 1) + 0.25 * (family[:, None] != family)
+    np.fill_diagonal(changes, 0)
+    return changes
+
+
+def _largest_changes(table: RecipeTable, before: Ints, after: Ints) -> pl.Series:
+    gaps = {name_and_unit(feature)[0]: gap for feature, gap in _gaps(table, before, after)}
+    names, sizes = list(gaps), np.array(list(gaps.values())).reshape(len(gaps), len(after)).T
+    largest = [[names[i] for i in np.argsort(-row, kind="stable")[:3] if row[i] > 0.02] for row in sizes]
+    return pl.Series(largest, dtype=pl.List(pl.String))

@@ -1,0 +1,196 @@
+"""From a matrix of recipes to families, by either method."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from grouptech.messages import _
+from grouptech.recipes.bins import Bins, Ints, echo_weights
+from grouptech.recipes.count import choose_count, scattered_family
+from grouptech.recipes.families import Families, Placement
+from grouptech.recipes.mixture import Fit, Ladder, Sample, as_memberships, estimate
+from grouptech.recipes.search import descend, refined, search, with_count
+from grouptech.recipes.subspace import find_subspaces
+from grouptech.running import map_seeded
+from grouptech.tables.wide import Feature, Floats
+
+Method = Literal["mixture", "subspace"]
+MAX_FAMILIES = 100
+NEIGHBOURS, DENSITY = 18, 0.85
+
+_SEARCHED = 4000
+_REFINED = 20_000
+_STARTING_COUNTS = (16, 40)
+_RESAMPLES = 6
+
+
+@dataclass(frozen=True)
+class Grouping:
+    sample: Sample
+    families: Families
+    placement: Placement
+    alternatives: Callable[[], Iterator[Ints]]
+    """Every recipe's label in each grouping that the method met, from few families to many."""
+    regroup: Callable[[Ints, Generator], Ints]
+    """The labels of some recipes, when only they are grouped, from scratch, into as many families."""
+
+    @property
+    def labels(self) -> Ints:
+        return self.placement.labels
+
+    def joined(self, pieces: Ints, owners: Ints, values: Floats) -> "Grouping":
+        """The same recipes in other families, each made of one or more pieces."""
+        families, placement = _described(self.sample, pieces, values, owners)
+        return replace(self, families=families, placement=placement)
+
+    def stability(self, seed: int) -> Floats:
+        """For each family, its mean Jaccard overlap with its best match when part of the table is regrouped."""
+        tasks = [self.labels] * _RESAMPLES
+        label = _("Testing how stable the families are")
+        overlaps = np.array(map_seeded(partial(_overlaps, self.regroup), tasks, seed=seed + 1, label=label))
+        stability: Floats = np.nansum(overlaps, axis=0) / np.maximum(np.isfinite(overlaps).sum(axis=0), 1)
+        return stability
+
+
+def group(
+    features: Sequence[Feature],
+    values: Floats,
+    *,
+    method: Method = "mixture",
+    count: int | None = None,
+    seed: int = 0,
+    neighbours: int = NEIGHBOURS,
+    density: float = DENSITY,
+) -> Grouping:
+    """Families of the rows of `values`: `count` of them, or as many as there are."""
+    order = np.random.default_rng(seed).permutation(len(values))
+    bins = Bins.of(features, values)
+    codes = np.ascontiguousarray(bins.encode(values))
+    everyone = Sample(bins, codes, echo_weights(bins, codes[order[:2000]]))
+    if count == 1 or not varies(values):
+        labels = np.zeros(len(values), np.int64)
+        regroup = partial(_regroup, everyone, 1)
+        return Grouping(everyone, *_described(everyone, labels, values), lambda: iter([labels]), regroup)
+    if method == "mixture":
+        return _by_mixture(features, values, everyone, order, count, seed)
+    found = find_subspaces(features, _rows(values, order[:_REFINED]), neighbours, density)
+    return Grouping(
+        everyone,
+        *_described(everyone, found.labels(values, count), values),
+        lambda: (found.labels(values, most) for most in range(1, len(found) + 1)),
+        partial(_regroup_subspaces, features, values, neighbours, density, count),
+    )
+
+
+def varies(values: Floats) -> bool:
+    return bool((np.fmin.reduce(values) < np.fmax.reduce(values)).any())
+
+
+def _by_mixture(
+    features: Sequence[Feature], values: Floats, everyone: Sample, order: Ints, count: int | None, seed: int
+) -> Grouping:
+    sample = everyone.take(order[:_SEARCHED])
+    ladder, found = _searched(sample, count, seed)
+    if found == 1 and everyone.weights.min() < 0.8:
+        # Two columns that agree are weak evidence, but here they are all there is.
+        everyone = replace(everyone, weights=np.ones(len(features)))
+        sample = everyone.take(order[:_SEARCHED])
+        ladder, found = _searched(sample, count, seed)
+
+    def alternatives() -> Iterator[Ints]:
+        return (fit.mixture.scores(everyone).argmax(axis=1) for fit in ladder.values())
+
+    def scattered(fit: Fit, among: Sample) -> int | None:
+        return scattered_family(features, _rows(values, order[: len(among)]), among, fit)
+
+    if count and count + 1 in ladder and scattered(ladder[count + 1], sample) is not None:
+        found += 1
+    if found == 1 or found not in ladder:
+        labels = np.full(len(values), -1)
+        if count:
+            labels = _spread(everyone, order[:_SEARCHED], with_count(sample, ladder, count))
+        regroup = partial(_regroup, everyone, found)
+        return Grouping(everyone, *_described(everyone, labels, values), alternatives, regroup)
+    fit = ladder[found]
+    if len(values) > _SEARCHED:
+        sample = everyone.take(order[:_REFINED])
+        fit = refined(sample, fit, seed, most=found if count else _STARTING_COUNTS[-1])
+    kept = np.arange(len(fit.mixture)) != (None if found == count else scattered(fit, sample))
+    owners = _by_size(np.where(kept, np.arange(len(kept)), -1), fit.labels)
+    families = Families.of(sample, fit.mixture, fit.labels, owners, values)
+    regroup = partial(_regroup, everyone, len(owners))
+    return Grouping(everyone, families, families.place(values, everyone.codes), alternatives, regroup)
+
+
+def _rows(values: Floats, recipes: Ints) -> Floats:
+    return np.take(values.T, recipes, axis=1).T
+
+
+def _searched(sample: Sample, count: int | None, seed: int) -> tuple[Ladder, int]:
+    if count is not None:
+        return search(sample, max(_STARTING_COUNTS[0], count + count // 2 + 2), seed), count
+    for most in _STARTING_COUNTS:
+        ladder = search(sample, most, seed)
+        if (found := choose_count(sample, ladder)) < most - 2:
+            break
+    return ladder, found
+
+
+def _spread(everyone: Sample, searched: Ints, labels: Ints) -> Ints:
+    """The labels of the `searched` recipes, and for the others the likeliest of those families."""
+    mixture = estimate(everyone.take(searched), as_memberships(labels, labels.max() + 1))
+    spread: Ints = mixture.scores(everyone).argmax(axis=1)
+    spread[searched] = labels
+    return spread
+
+
+def _by_size(owners: Ints, components: Ints) -> Ints:
+    """The owners, renumbered from the largest family down. One without recipes becomes -1."""
+    labels = np.append(owners, -1)[components]
+    sizes = np.bincount(labels[labels >= 0], minlength=owners.max() + 1)
+    ranks = np.where(sizes > 0, np.argsort(np.argsort(-sizes, kind="stable")), -1)
+    return np.append(ranks, -1)[owners]
+
+
+def _described(
+    everyone: Sample, components: Ints, values: Floats, owners: Ints | None = None
+) -> tuple[Families, Placement]:
+    """A mixture for families that were formed some other way. Each recipe stays where it was put."""
+    owners = _by_size(np.arange(max(components.max(), 0) + 1) if owners is None else owners, components)
+    mixture = estimate(everyone, as_memberships(components, len(owners)))
+    families = Families.of(everyone, mixture, components, owners, values)
+    labels, placed = np.append(owners, -1)[components], families.place(values, everyone.codes)
+    return families, Placement(labels, np.where(labels < 0, placed.nearest, labels), placed.memberships)
+
+
+def _regroup(everyone: Sample, count: int, recipes: Ints, rng: Generator) -> Ints:
+    sample = everyone.take(recipes)
+    return with_count(sample, descend(sample, max(12, 2 * count), rng, fewest=count), count)
+
+
+def _regroup_subspaces(
+    features: Sequence[Feature],
+    values: Floats,
+    neighbours: int,
+    density: float,
+    count: int | None,
+    recipes: Ints,
+    _rng: Generator,
+) -> Ints:
+    some = _rows(values, recipes)
+    return find_subspaces(features, some, neighbours, density).labels(some, count)
+
+
+def _overlaps(regroup: Callable[[Ints, Generator], Ints], labels: Ints, rng: Generator) -> Floats:
+    recipes = rng.permutation(len(labels))[: min(max(2, round(0.8 * len(labels))), _SEARCHED // 2)]
+    again = regroup(recipes, rng)
+    both = np.zeros((labels.max() + 2, max(again.max(), 0) + 2))
+    np.add.at(both, (labels[recipes], again), 1)
+    both = both[:-1]
+    sizes = both.sum(axis=1, keepdims=True)
+    jaccard = both / np.maximum(sizes + both.sum(axis=0) - both, 1)
+    return np.where(sizes[:, 0] > 0, jaccard[:, :-1].max(axis=1), np.nan)

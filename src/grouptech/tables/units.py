@@ -1,0 +1,76 @@
+"""Units of measure, however a recipe spells them."""
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+
+class Unit(NamedTuple):
+    quantity: str
+    symbol: str
+    factor: float | None
+    """Its size in the quantity's first unit; None where no factor converts it."""
+
+
+_SPELLINGS: dict[str, dict[str, float | None]] = {
+    "temperature": {
+        "°C c degc degreecelsius gradcelsius celsius 度": None,
+        "°F f degf fahrenheit": None,
+        "K kelvin": None,
+    },
+    "mass": {
+        "kg kgm kilogram kilogramm kilogm 千克 公斤": 1,
+        "g gram gramm 克": 1e-3,
+        "mg milligram 毫克": 1e-6,
+        "μg ug": 1e-9,
+        "t tonne ton 吨": 1000,
+        "lb pound": 0.45359237,
+        "oz ounce": 0.028349523,
+    },
+    "volume": {
+        "l ltr litre liter 升": 1,
+        "ml millilitre milliliter 毫升": 1e-3,
+        "hl": 100,
+        "m3 kl kilolitre kiloliter": 1000,
+        "gal gallon": 3.785411784,
+    },
+    "time": {
+        "s sec second sekunde sekunden 秒": 1,
+        "min minute minuten 分钟": 60,
+        "h hr hour std stunde stunden 小时": 3600,
+        "d day 天": 86_400,
+    },
+    "pressure": {"bar": 1, "mbar": 1e-3, "psi": 0.0689476, "Pa": 1e-5, "kPa": 0.01, "MPa": 10},
+    "speed": {"rpm 1/min u/min revpermin umdrehungenprominute": 1, "Hz": 60},
+    "share": {"% wt% percent prozent": 1, "ppm": 1e-4, "ppb": 1e-7, "g/l": None, "mg/l": None},
+    "length": {"mm": 1, "cm": 10, "m metre meter": 1000, "μm um": 1e-3, "nm": 1e-6},
+    "flow": {"l/h lperhr literprostunde": 1, "l/min": 60, "kg/h": None},
+    "count": {"pcs pc piece ea each stk stück 个 件 只": 1},
+}
+_UNITS = {
+    name.lower(): Unit(quantity, names.split()[0], factor)
+    for quantity, units in _SPELLINGS.items()
+    for names, factor in units.items()
+    for name in names.split()
+}
+# A lone letter is more often a name, as in "Impurity L" and "Pump C".
+_IN_HEADER = re.compile(r"\s*[(\[（]([^()\[\]（）]+)[)\]）]$|[_ ]([^\s_:]{2,}|(?<=_)g|%)(?=:|$)")
+
+
+def unit_named(text: str) -> Unit | None:
+    """The unit that a symbol, a word or an ontology's address stands for."""
+    word = re.split("[/#]", text)[-1] if "://" in text else text
+    key = re.sub(r"[\s_.-]", "", unicodedata.normalize("NFKC", word).lower())
+    return _UNITS.get(key) or (_UNITS.get(key.removesuffix("s")) if len(key) > 2 else None)
+
+
+def same_unit(first: str, second: str) -> bool:
+    return (unit_named(first) or first.lower()) == (unit_named(second) or second.lower())
+
+
+def header_unit(header: str) -> tuple[str, Unit | None]:
+    """`Resin (kg)` and `resin_kg` as the name and the unit. In `malt_kg:Amber` the unit precedes the name."""
+    for found in _IN_HEADER.finditer(header):
+        if found.start() and (unit := unit_named(found[1] or found[2])):
+            return header[: found.start()] + header[found.end() :], unit
+    return header, None
