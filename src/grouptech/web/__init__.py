@@ -1,0 +1,1 @@
+"""The workbench: every study as a page in the browser, and as a JSON API."""

@@ -1,0 +1,122 @@
+"""The top of an uploaded table, with the sheet and the column roles that a study would take."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from grouptech.errors import InputError
+from grouptech.messages import using
+from grouptech.options import pairs
+from grouptech.report.values import shortened
+from grouptech.tables import Columns, Role, Sheet, read_sheet
+from grouptech.tables.names import as_text
+from grouptech.tables.reader import all_sheets
+from grouptech.tables.settings import READING, Reading
+from grouptech.web.fields import fields_of
+from grouptech.web.pages.memory import ColumnMemory
+
+_ROWS, _COLUMNS = 5, 60
+
+
+class Glimpse(NamedTuple):
+    """What is kept of a sheet, so that correcting a role does not read the file again."""
+
+    name: str | None
+    encoding: str | None
+    headers: list[str]
+    top: list[list[str]]
+    height: int
+    other_shape: bool
+    likeliest: bool
+
+
+class RoleChoice(NamedTuple):
+    role: Role
+    recognised: list[str]
+    """The headers that play the role if the user says nothing."""
+    chosen: str | None
+    """The user's header, or "" for none."""
+
+    @property
+    def headers(self) -> list[str]:
+        return self.recognised if self.chosen is None else [self.chosen] if self.chosen else []
+
+
+@dataclass(frozen=True)
+class Preview:
+    input: str
+    columns: Columns
+    sheets: list[Glimpse]
+    sheet: Glimpse
+    sheet_chosen: bool
+    chosen: dict[str, str]
+    recalled: bool = False
+
+    @property
+    def roles(self) -> list[RoleChoice]:
+        def recognised(role: str) -> list[str]:
+            others = {name: header for name, header in self.chosen.items() if name != role}
+            return self.columns.candidates(self.sheet.headers, others).get(role, [])
+
+        return [
+            RoleChoice(role, recognised(name), self.chosen.get(name))
+            for name, role in self.columns.roles.items()
+        ]
+
+    def with_memory(self, memory: ColumnMemory) -> "Preview":
+        """The choices that were made the last time for one of these sheets."""
+        for sheet in [self.sheet] if self.sheet_chosen else [self.sheet, *self.sheets]:
+            if chosen := memory.recall(self.input, sheet.headers):
+                moved = self.sheet_chosen or sheet is not self.sheet
+                return replace(self, sheet=sheet, sheet_chosen=moved, chosen=chosen, recalled=True)
+        return self
+
+
+def preview_of(command: str, input: str, arguments: dict[str, Any]) -> Preview:
+    columns = fields_of(command)[input].option.columns
+    assert columns is not None
+    files = [arguments[name] for name in uploaded_tables(command, arguments)]
+    alone = files[0] == arguments[input] and files.count(files[0]) == 1
+    sheets = _glimpses(arguments[input], columns, input, arguments.get("encoding"), alone)
+    wanted = pairs(arguments.get("sheet"), "sheet").get(input)
+    sheet = max(sheets, key=lambda sheet: (sheet.name == wanted, sheet.likeliest))
+    choices = pairs(arguments.get("column"), "column")
+    chosen = {
+        role: header
+        for role in columns.roles
+        if (header := choices.get(f"{input}.{role}")) in ["", *sheet.headers] and header is not None
+    }
+    return Preview(input, columns, sheets, sheet, wanted is not None and sheet.name == wanted, chosen)
+
+
+def uploaded_tables(command: str, arguments: dict[str, Any]) -> list[str]:
+    tables = [name for name, field in fields_of(command).items() if field.option.columns]
+    return [name for name in tables if isinstance(arguments.get(name), Path)]
+
+
+@lru_cache(maxsize=64)
+def _glimpses(path: Path, columns: Columns, input: str, encoding: str | None, alone: bool) -> list[Glimpse]:
+    with using(READING, Reading(encoding=encoding, main=input, main_is_shared=not alone)):
+        try:
+            likeliest = read_sheet(path, columns, input).origin.sheet
+        except InputError as error:
+            # Several sheets fit. The study may read them all, or will ask.
+            if error.option != "sheet":
+                raise
+            likeliest = None
+        return [_glimpse(sheet, columns, likeliest) for sheet in all_sheets(path, columns, input)]
+
+
+def _glimpse(sheet: Sheet, columns: Columns, likeliest: str | None) -> Glimpse:
+    top = [as_text(column).fill_null("") for column in sheet.frame.head(_ROWS).get_columns()[:_COLUMNS]]
+    other_shape = bool(sheet.frame.height and columns.other_shape and columns.other_shape(sheet))
+    return Glimpse(
+        sheet.origin.sheet,
+        sheet.origin.encoding,
+        sheet.headers,
+        [[shortened(cell, 60) for cell in row] for row in zip(*top, strict=True)],
+        sheet.frame.height,
+        other_shape,
+        sheet.origin.sheet == likeliest if likeliest else other_shape or sheet.has(columns),
+    )

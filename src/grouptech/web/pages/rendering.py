@@ -1,0 +1,49 @@
+"""Templates to responses."""
+
+from functools import cache
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from grouptech import __version__
+from grouptech.catalogue import COMMANDS
+from grouptech.messages import LANGUAGE, _, ngettext
+from grouptech.options import flag
+from grouptech.web import language
+from grouptech.web.fields import route_of
+from grouptech.web.pages import wording
+
+
+def fragment(template: str, **values: Any) -> str:
+    return _templates().get_template(template).render(language=LANGUAGE.get(), **values)
+
+
+def page(request: Request, template: str, status: HTTPStatus = HTTPStatus.OK, **values: Any) -> HTMLResponse:
+    response = HTMLResponse(fragment(template, **values), status)
+    if "lang" in request.query_params:
+        response.set_cookie(language.COOKIE, LANGUAGE.get(), max_age=365 * 24 * 3600)
+    return response
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("grouptech.web"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.globals.update(
+        _=_,
+        ngettext=ngettext,
+        flag=flag,
+        route_of=route_of,
+        wording=wording,
+        commands=COMMANDS,
+        version=__version__,
+    )
+    return templates

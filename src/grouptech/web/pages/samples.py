@@ -1,0 +1,89 @@
+"""The demo's inputs, as "try the example" and as template workbooks."""
+
+import threading
+from pathlib import Path
+from tempfile import mkdtemp
+
+import polars as pl
+
+from grouptech.catalogue import COMMANDS
+from grouptech.examples import Example, Study, write_example
+from grouptech.examples.workbook import save_workbook
+from grouptech.messages import LANGUAGE, Language, _, listing
+from grouptech.tables import Role
+from grouptech.web.fields import fields_of
+from grouptech.web.pages import wording
+from grouptech.web.uploads import Uploads
+from grouptech.web.workbench import Workbench
+
+
+class Samples:
+    def __init__(self, bench: Workbench, uploads: Uploads) -> None:
+        self._bench, self._uploads = bench, uploads
+        self._written: dict[tuple[Study, Language], list[Example]] = {}
+        self._libraries: dict[str, Path] = {}
+        self._lock = threading.RLock()
+
+    def entries(self, command: str) -> list[tuple[str, str]]:
+        """The form, filled in with the example."""
+        entries = [("example", str(LANGUAGE.get()))] if COMMANDS[command].needs_library else []
+        if entries:
+            self._fill_library()
+        for name, value in self._arguments(command).items():
+            if isinstance(value, Path):
+                with value.open("rb") as file:
+                    value = self._uploads.add(value.name, file).key
+            elif isinstance(value, dict):
+                value = [f"{key}={item}" for key, item in value.items()]
+            for item in value if isinstance(value, list | tuple) else [value]:
+                entries.append((name, str(item).lower() if isinstance(item, bool) else str(item)))
+        return entries
+
+    def library(self, language: str) -> Path | None:
+        """The example's own case library, so that trying it leaves the user's alone."""
+        return self._libraries.get(language)
+
+    def write_template(self, command: str, path: Path) -> None:
+        """A sheet for each input with the example's rows, so that it runs as it is, and one that explains them."""
+        sheets, guide = (
+            {},
+            [_("Replace the example's rows with your own. Other columns and headers do no harm.")],
+        )
+        for name, source in self._arguments(command).items():
+            field = fields_of(command)[name]
+            if columns := field.option.columns:
+                sheets[name] = pl.read_excel(source, infer_schema_length=None)
+                guide += ["", _("{place}: {problem}", place=name, problem=_(field.help))]
+                guide += map(_explained, columns.roles.values())
+        save_workbook(path, sheets | {_("Read me"): pl.DataFrame({_("Read me"): guide})})
+
+    def _arguments(self, command: str) -> dict[str, object]:
+        examples = self._examples(wording.topic_of(command).study)
+        arguments = next((example.arguments for example in examples if example.command == command), {})
+        return {name: value for name, value in arguments.items() if name in fields_of(command)}
+
+    def _examples(self, study: Study) -> list[Example]:
+        key = (study, LANGUAGE.get())
+        with self._lock:
+            if key not in self._written:
+                self._written[key] = write_example(study, Path(mkdtemp(dir=self._bench.scratch)))
+            return self._written[key]
+
+    def _fill_library(self) -> None:
+        with self._lock:
+            if LANGUAGE.get() not in self._libraries:
+                example = next(
+                    example for example in self._examples("reuse") if example.command == "reuse add"
+                )
+                self._bench.answer(example.command, example.arguments)
+                self._libraries[LANGUAGE.get()] = example.arguments["library"]
+
+
+def _explained(role: Role) -> str:
+    headers = [role.name, *filter(None, map(str.strip, role.headers.split(",")))]
+    chinese = LANGUAGE.get() == "zh"
+    usual = listing(sorted(headers, key=lambda header: header.isascii() == chinese)[:4])
+    title = wording.title(role.name)
+    if role.required:
+        return _("{role} is needed. Usual headers: {headers}", role=title, headers=usual)
+    return _("{role} is optional. Usual headers: {headers}", role=title, headers=usual)

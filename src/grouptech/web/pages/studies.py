@@ -1,0 +1,159 @@
+"""Routes for the home page and for each study's form: uploads, previews, the example, and starting a run."""
+
+import secrets
+from functools import partial
+from http import HTTPStatus
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Depends, HTTPException, Request, Response, UploadFile
+from starlette.datastructures import ImmutableMultiDict
+
+from grouptech.catalogue import COMMANDS
+from grouptech.errors import InputError
+from grouptech.messages import _
+from grouptech.options import MAIN, Mark, options_of
+from grouptech.report import Result
+from grouptech.web.access import MAX_REQUEST_BYTES, too_large
+from grouptech.web.fields import check_complete, fields_of, route_of
+from grouptech.web.pages import wording
+from grouptech.web.pages.board import board_arguments
+from grouptech.web.pages.desk import AtDesk, Desk, Sent
+from grouptech.web.pages.preview import preview_of, uploaded_tables
+from grouptech.web.pages.rendering import fragment, page
+from grouptech.web.pages.results import attachment
+from grouptech.web.pages.runs import Entries, Run
+
+router = APIRouter()
+
+# The preview sets the first two, and the page's language the third.
+_NO_CONTROL = ("sheet", "column", "lang")
+
+
+async def _command(study: str) -> str:
+    if study.replace("/", " ") not in COMMANDS:
+        raise HTTPException(HTTPStatus.NOT_FOUND)
+    return study.replace("/", " ")
+
+
+Command = Annotated[str, Depends(_command)]
+
+
+@router.get("/")
+def home(request: Request) -> Response:
+    return page(request, "home.html")
+
+
+@router.get("/docs")
+def api_guide(request: Request) -> Response:
+    return page(request, "api.html", fields_of=fields_of, address=str(request.base_url))
+
+
+@router.post("/uploads")
+def upload(file: UploadFile, desk: AtDesk) -> dict[str, str]:
+    return {"key": desk.uploads.add(file.filename or "", file.file).key}
+
+
+@router.post("/preview/{input}/{study:path}")
+def preview(command: Command, input: str, entries: Sent, desk: AtDesk, fresh: bool = False) -> dict[str, Any]:
+    """A file's name and, for a table, its top. Only a `fresh` one takes the remembered choices."""
+    if input not in fields_of(command) or not (file := desk.uploads.get(entries.get(input, ""))):
+        return {
+            "error": InputError(
+                _("The server no longer has this file. Choose it again."), input=input
+            ).to_dict()
+        }
+    shown, error = None, None
+    try:
+        if fields_of(command)[input].option.columns:
+            shown = preview_of(command, input, desk.arguments(command, entries))
+            shown = shown.with_memory(desk.memory) if fresh else shown
+    except InputError as fault:
+        error = fault.to_dict()
+    return {"html": fragment("preview.html", input=input, file=file, preview=shown), "error": error}
+
+
+@router.post("/start/{study:path}")
+def start(command: Command, entries: Sent, desk: AtDesk) -> dict[str, Any]:
+    try:
+        return {"run": _start(desk, command, entries).key}
+    except InputError as error:
+        return {"error": error.to_dict()}
+
+
+@router.post("/example/{study:path}")
+def try_example(command: Command, desk: AtDesk) -> Response:
+    if command not in wording.WITH_EXAMPLE:
+        raise HTTPException(HTTPStatus.NOT_FOUND)
+    run = _start(desk, command, ImmutableMultiDict(desk.samples.entries(command)))
+    return Response(
+        status_code=HTTPStatus.SEE_OTHER, headers={"Location": f"{route_of(command)}?run={run.key}"}
+    )
+
+
+@router.get("/template/{study:path}")
+def template(command: Command, desk: AtDesk) -> Response:
+    if command not in wording.WITH_TEMPLATE:
+        raise HTTPException(HTTPStatus.NOT_FOUND)
+    with TemporaryDirectory(dir=desk.bench.scratch) as folder:
+        desk.samples.write_template(command, path := Path(folder) / "template.xlsx")
+        return attachment(path, "-".join([*command.split(), "template"]))
+
+
+@router.get("/{study:path}")
+def form(request: Request, command: Command, entries: Sent, desk: AtDesk) -> Response:
+    """The address holds the form's entries, or just a run that has them, so a reload loses nothing."""
+    run = desk.runs.find(entries.get("run"), command)
+    if run and list(entries) == ["run"]:
+        entries = run.entries
+    fields = [field for name, field in fields_of(command).items() if name not in _NO_CONTROL]
+    options = [field for field in fields if not field.option.is_input]
+    main = [field for field in options if MAIN in field.option.marks or field.option.required]
+    return page(
+        request,
+        "study.html",
+        command=command,
+        entries=entries,
+        run=run,
+        inputs=[field for field in fields if field.option.is_input],
+        main=main,
+        further=[field for field in options if field not in main and not field.option.shared],
+        shared=[field for field in options if field.option.shared],
+        outputs=_outputs(command),
+        library=desk.bench.library.name,
+        limit={"bytes": MAX_REQUEST_BYTES, "message": too_large()},
+    )
+
+
+def _outputs(command: str) -> list[str]:
+    """The options that save a model. A form only ticks them; the server chooses the path."""
+    options = options_of(COMMANDS[command].function())
+    return [name for name, option in options.items() if Mark.OUTPUT_FILE in option.marks]
+
+
+def _start(desk: Desk, command: str, entries: Entries) -> Run:
+    arguments = desk.arguments(command, entries)
+    check_complete(command, arguments)
+    if command == "cells":
+        arguments |= board_arguments(entries, arguments)
+    if COMMANDS[command].needs_library and "example" in entries:
+        if not (library := desk.samples.library(entries["example"])):
+            raise InputError(_("The example is no longer open. Try it again from the home page."))
+        arguments["library"] = library
+    files = {
+        name: desk.bench.scratch / f"{secrets.token_hex(12)}.model"
+        for name in _outputs(command)
+        if name in entries
+    }
+    job = desk.bench.jobs.submit(partial(_answer, desk, command, arguments | files))
+    return desk.runs.add(command, entries, job, files)
+
+
+def _answer(desk: Desk, command: str, arguments: dict[str, Any]) -> Result:
+    result = desk.bench.answer(command, arguments)
+    # Choices are worth remembering once they have worked.
+    for input in uploaded_tables(command, arguments):
+        shown = preview_of(command, input, arguments)
+        desk.memory.remember(input, shown.sheet.headers, shown.chosen)
+    return result

@@ -1,0 +1,104 @@
+// Dropping files, and correcting their previews.
+
+import { ask, clearErrors, entries, fill, form, keepInAddress, showError } from "./form.js";
+
+const boxes = [...form.querySelectorAll(".file")];
+const keyOf = (box) => box.querySelector("input[type=hidden]");
+let queue = Promise.resolve();
+
+/** Resolves once every upload and preview is in place. */
+export const filesSettled = () => queue;
+
+// One at a time, so that a slow answer never overwrites a newer one.
+function enqueue(box, work) {
+  box.setAttribute("aria-busy", "true");
+  queue = queue.then(work).finally(() => {
+    box.removeAttribute("aria-busy");
+    showState();
+  });
+}
+
+function showState() {
+  const sheets = Number(boxes[0].querySelector("[data-sheets]")?.dataset.sheets);
+  for (const box of boxes) {
+    const filled = Boolean(keyOf(box).value);
+    box.classList.toggle("filled", filled);
+    box.querySelector(".same")?.toggleAttribute("hidden", filled || !(sheets > 1));
+    form.querySelector(`[data-tag="${box.dataset.input}"]`)?.classList.toggle("tag", filled);
+  }
+  form.querySelector("#headers").innerHTML = boxes[0].querySelector("template")?.innerHTML ?? "";
+}
+
+async function preview(box, { fresh = false, open = true } = {}) {
+  const path = `/preview/${box.dataset.input}${form.dataset.route}?fresh=${fresh}`;
+  const { html, error } = await ask(path, entries());
+  const unusedOpen = box.querySelector(".unused")?.open;
+  clearErrors(box);
+  if (!html) keyOf(box).value = "";
+  fill(box.querySelector(".preview"), html ?? "");
+  box.querySelector("details")?.toggleAttribute("open", open);
+  box.querySelector(".unused")?.toggleAttribute("open", Boolean(unusedOpen));
+  if (error) showError({ ...error, input: box.dataset.input });
+}
+
+async function take(box, key) {
+  keyOf(box).value = key;
+  box.querySelector(".preview").replaceChildren();
+  clearErrors(box);
+  if (key) await preview(box, { fresh: true });
+  keepInAddress();
+}
+
+function upload(box, file) {
+  enqueue(box, async () => {
+    const body = new FormData();
+    body.append("file", file);
+    const tooLarge = file.size > form.dataset.limit && { error: { message: form.dataset.tooLarge } };
+    const { key, error } = tooLarge || (await ask("/uploads", body));
+    if (error) showError({ ...error, input: box.dataset.input });
+    else await take(box, key);
+  });
+}
+
+export function foldPreviews() {
+  for (const fold of form.querySelectorAll(".preview > details, #more-files")) fold.open = false;
+}
+
+for (const box of boxes) {
+  const picker = box.querySelector("input[type=file]");
+  box.addEventListener("change", ({ target }) => {
+    if (target === picker) {
+      if (picker.files.length) upload(box, picker.files[0]);
+      // The same file may be chosen again, once it has been corrected in Excel.
+      picker.value = "";
+    } else {
+      const fresh = target.name === "sheet" && Boolean(target.value);
+      enqueue(box, () => preview(box, { fresh }).then(keepInAddress));
+    }
+  });
+  box.addEventListener("click", ({ target }) => {
+    if (target.matches(".replace")) picker.click();
+    if (target.matches(".same")) enqueue(box, () => take(box, keyOf(boxes[0]).value));
+    if (target.matches(".remove")) {
+      enqueue(box, () => take(box, ""));
+      queue.then(() => picker.focus());
+    }
+  });
+  if (keyOf(box).value) enqueue(box, () => preview(box, { open: !form.elements.run.value }));
+}
+
+form.addEventListener("change", ({ target }) => {
+  if (target.name !== "encoding") return;
+  for (const box of boxes.filter((box) => keyOf(box).value)) enqueue(box, () => preview(box));
+});
+
+// A file that misses every box goes to the first, where the browser would open it and leave the page.
+for (const kind of ["dragover", "dragleave", "drop"]) {
+  addEventListener(kind, (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    const aimed = event.target.closest?.(".file") ?? boxes[0];
+    for (const box of boxes) box.classList.toggle("aimed", box === aimed && kind === "dragover");
+    if (kind === "drop" && aimed) upload(aimed, event.dataTransfer.files[0]);
+  });
+}
