@@ -1,12 +1,39 @@
-"""Two things that validity indices misjudge: scattered noise, and near clusters among far ones."""
+"""What misleads a validity index: many dimensions, scattered noise, and near clusters among far ones."""
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 
-from grouptech.fuzzy.cloud import FuzzyPartition, fuzzy_cmeans
+from grouptech.fuzzy.cloud import Cloud, FuzzyPartition, fuzzy_cmeans
 from grouptech.fuzzy.steps import Floats
 
+_SHARP = 1.1
+"""A fuzziness at which no cluster drags the centre of another."""
 _FEWEST_POINTS = 40
+_MOST_PIECES = 4
+
+
+def fuzziness_for(cloud: Cloud, most: int, rng: Generator) -> float:
+    """In many dimensions all distances are alike, and only a low fuzziness keeps the centres apart.
+
+    The dimensions that count are those in which points scatter around nearby centres.
+    """
+    cover = cloud.settle(cloud.spread_centres(most, rng), _SHARP, 1e-3, 3)
+    offsets = (cloud.points - cover.centres[cover.labels]) / (cloud.spread or 1)
+    variances = np.linalg.svd(offsets, compute_uv=False) ** 2 + 1e-30
+    dimensions = variances.sum() ** 2 / (variances**2).sum()
+    return float(max(1 + 3.5 / dimensions, _SHARP))
+
+
+def softest_safe(cloud: Cloud, centres: Floats) -> float:
+    """The largest fuzziness, up to 2, at which no centre drifts towards another."""
+    for m in (2.0, 1.5, 1.25):
+        settled = cloud.settle(centres, m, 1e-5, 300).centres
+        moves = np.linalg.norm(settled[:, None] - centres, axis=2)
+        # Each must stay twice as near to its own old place as to any other.
+        if ((moves < 2 * moves.diagonal()[:, None]).sum(axis=1) <= 1).all():
+            return m
+    return _SHARP
 
 
 def scattered(points: Floats, partition: FuzzyPartition) -> NDArray[np.bool_]:
@@ -44,27 +71,43 @@ def scattered(points: Floats, partition: FuzzyPartition) -> NDArray[np.bool_]:
 def split_pairs(points: Floats, partition: FuzzyPartition, most: int) -> Floats:
     """The centres, with each cluster that has an empty valley through it cut in two, up to `most` centres.
 
-    An index sees two near clusters as one when all the others are far away.
+    An index sees two near clusters as one when all the others are far away, or when one of them is small.
     """
-    waiting = [(centre, points[partition.labels == i]) for i, centre in enumerate(partition.centres)]
-    centres: list[Floats] = []
+    clusters = [points[partition.labels == label] for label in range(partition.count)]
+    waiting = [members for members in clusters if len(members)]
+    centres = [
+        centre for centre, members in zip(partition.centres, clusters, strict=True) if not len(members)
+    ]
     while waiting:
-        centre, members = waiting.pop(0)
-        # With few points for each dimension, some direction always shows a valley.
-        if len(centres) + len(waiting) + 1 < most and len(members) >= max(20, 2 * points.shape[1]):
-            halves = fuzzy_cmeans(members, 2, m=1.3, tol=1e-3, n_init=2)
-            if _has_valley(members, *halves.centres):
-                waiting += [(halves.centres[i], members[halves.labels == i]) for i in range(2)]
-                continue
-        centres.append(centre)
+        members = waiting.pop(0)
+        if len(centres) + len(waiting) + 1 < most and (island := _island(members)) is not None:
+            waiting += [members[island], members[~island]]
+        else:
+            centres.append(members.mean(axis=0))
     return np.array(centres)
 
 
-def _has_valley(points: Floats, first: Floats, second: Floats) -> bool:
-    axis = second - first
-    if not axis.any():
+def _island(points: Floats) -> NDArray[np.bool_] | None:
+    """A piece of the points that a valley parts from every other piece, if there is one."""
+    for count in range(2, min(_MOST_PIECES, len(points) // 10) + 1):
+        labels = fuzzy_cmeans(points, count, m=_SHARP, tol=1e-3, n_init=2).labels
+        pieces = [points[labels == label] for label in np.unique(labels)]
+        for label, piece in zip(np.unique(labels), pieces, strict=True):
+            if len(pieces) > 1 and all(_has_valley(piece, other) for other in pieces if other is not piece):
+                return np.equal(labels, label)
+    return None
+
+
+def _has_valley(first: Floats, second: Floats) -> bool:
+    start, axis = first.mean(axis=0), second.mean(axis=0) - first.mean(axis=0)
+    points = np.vstack([first, second])
+    size, dimensions = points.shape
+    places = (points - start) @ axis / (axis @ axis)
+    # With few points for each dimension, chance alone gives some direction nearly this much variance, and a valley.
+    along = places.var() * (axis @ axis)
+    across = (points.var(axis=0).sum() - along) / dimensions
+    if along < 1.25 * across * (1 + (dimensions / size) ** 0.5) ** 2:
         return False
-    places = (points - first) @ axis / (axis @ axis)
     left, middle, right = (int((np.abs(places - place) < 1 / 6).sum()) for place in (0, 0.5, 1))
     peak = min(left, right)
     return 3 * middle < peak and peak - middle > 3 * (peak + middle) ** 0.5

@@ -90,12 +90,15 @@ class Cloud:
         parts = [
             (self._blocks[c], self._weights[c], centres, float(m), sums[i]) for i, c in enumerate(chunks)
         ]
+        # One far outlier inflates the spread, and must not stop the other centres early.
+        gaps = np.sqrt(np.square(centres[1:] - centres[:-1]).sum(axis=1))
+        still = tol * min(self.spread or 1.0, 10 * gaps[gaps > 0].min(initial=np.inf))
         iterations = 0
 
         def finished() -> bool:
             nonlocal iterations
             iterations += 1
-            return steps.move(centres, sums) < tol * (self.spread or 1.0) or iterations >= max_iter
+            return steps.move(centres, sums) < still or iterations >= max_iter
 
         repeat_together([partial(steps.accumulate, *part) for part in parts], until=finished)
         return self.partition(centres + self._origin, m, iterations)

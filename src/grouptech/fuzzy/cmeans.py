@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from grouptech.fuzzy.cloud import Cloud, FuzzyPartition, fuzzy_cmeans
 from grouptech.fuzzy.steps import Floats
+from grouptech.fuzzy.validity import IndexName, validity_indices
 
 
 def draw_seed(random_state: Any) -> int:
@@ -20,16 +21,17 @@ def draw_seed(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(2**31 - 1))
 
 
+def check_fuzziness(m: float) -> None:
+    if not (isinstance(m, Real) and 1 < m <= 100):
+        raise ValueError(f"m is {m!r}, but must be above 1 and at most 100.")
+
+
 class FuzzyClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):  # type: ignore[misc]
     """What an estimator can do once it has fuzzy centres."""
 
-    m: float
-
     def predict_proba(self, X: ArrayLike) -> Floats:
         """The membership of each sample in each cluster."""
-        check_is_fitted(self)
-        points = validate_data(self, X, dtype=np.float64, reset=False)
-        return Cloud(points).partition(self.cluster_centers_, self.m).membership
+        return self._assign(X)[1].membership
 
     def predict(self, X: ArrayLike) -> NDArray[np.intp]:
         """The cluster in which each sample has its largest membership."""
@@ -40,8 +42,16 @@ class FuzzyClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         """The memberships, as features for the next step of a pipeline."""
         return self.predict_proba(X)
 
+    def validity(self, X: ArrayLike) -> dict[IndexName, float]:
+        """The six validity indices of the fitted centres on these samples."""
+        return validity_indices(*self._assign(X))
+
+    def _assign(self, X: ArrayLike) -> tuple[Floats, FuzzyPartition]:
+        check_is_fitted(self)
+        points = validate_data(self, X, dtype=np.float64, reset=False)
+        return points, Cloud(points).partition(self.cluster_centers_, self.m_)
+
     def _points(self, X: ArrayLike, fewest_clusters: int) -> Floats:
-        check_scalar(self.m, "m", Real, min_val=1, max_val=100, include_boundaries="right")
         points: Floats = validate_data(self, X, dtype=np.float64)
         if len(points) < fewest_clusters:
             raise ValueError(f"n_samples={len(points)} is too few for {fewest_clusters} clusters.")
@@ -52,6 +62,7 @@ class FuzzyClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterM
         self.membership_ = partition.membership
         self.labels_ = partition.labels
         self.objective_ = partition.objective
+        self.m_ = partition.m
         self.n_iter_ = partition.iterations
         self._n_features_out = partition.count
         return self
@@ -96,6 +107,7 @@ class FuzzyCMeans(FuzzyClusterer):
         """Find the centres. A sample of weight 2 counts as two equal samples."""
         for name in ("n_clusters", "max_iter", "n_init"):
             check_scalar(getattr(self, name), name, Integral, min_val=1)
+        check_fuzziness(self.m)
         check_scalar(self.tol, "tol", Real, min_val=0)
         partition = fuzzy_cmeans(
             self._points(X, self.n_clusters),

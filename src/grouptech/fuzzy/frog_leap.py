@@ -6,7 +6,7 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
 
-from grouptech.fuzzy.cmeans import FuzzyClusterer, draw_seed
+from grouptech.fuzzy.cmeans import FuzzyClusterer, check_fuzziness, draw_seed
 from grouptech.fuzzy.frogs import Fitness, leap_frogs
 from grouptech.fuzzy.validity import INDICES, IndexName
 
@@ -16,9 +16,10 @@ class FrogLeapFCM(FuzzyClusterer):
 
     Args:
         random_state: The seed.
-        m: The fuzziness, above 1.
+        m: The fuzziness, above 1. Default: 2, or less where the clusters would melt together at 2.
         min_clusters: The fewest clusters.
-        max_clusters: The most clusters. Default: the square root of the number of samples, at most 63.
+        max_clusters: The most clusters. Default: the square root of the number of samples, at most 63; a
+            small set may have one for every 6 samples, up to 20.
         fitness: The name of a validity index, or a function of the points and a partition to maximise.
             Default: the Chen-Linkens index, with scattered noise left out and near pairs split.
         n_memeplexes: The number of groups of frogs.
@@ -32,6 +33,7 @@ class FrogLeapFCM(FuzzyClusterer):
         membership_: Samples by clusters.
         labels_: The cluster of each sample's largest membership.
         objective_: J, the sum of membership^m x squared distance.
+        m_: The fuzziness of the memberships.
         n_iter_: The number of shuffles.
     """
 
@@ -39,7 +41,7 @@ class FrogLeapFCM(FuzzyClusterer):
         self,
         random_state: Any = None,
         *,
-        m: float = 2.0,
+        m: float | None = None,
         min_clusters: int = 2,
         max_clusters: int | None = None,
         fitness: IndexName | Fitness | None = None,
@@ -61,6 +63,8 @@ class FrogLeapFCM(FuzzyClusterer):
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Find the number of clusters and their centres."""
         lowest = {"min_clusters": 2, "n_memeplexes": 1, "n_frogs": 2, "n_leaps": 1, "max_iter": 1}
+        if self.m is not None:
+            check_fuzziness(self.m)
         if self.max_clusters is not None:
             lowest["max_clusters"] = self.min_clusters
         for name, limit in lowest.items():

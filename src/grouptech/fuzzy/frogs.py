@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from grouptech.fuzzy.blind_spots import scattered, split_pairs
+from grouptech.fuzzy.blind_spots import fuzziness_for, scattered, softest_safe, split_pairs
 from grouptech.fuzzy.cloud import Cloud, FuzzyPartition
 from grouptech.fuzzy.steps import Floats
 from grouptech.fuzzy.validity import INDICES, IndexName, most_clusters
@@ -105,7 +105,7 @@ class Pond:
 def leap_frogs(
     points: ArrayLike,
     *,
-    m: float = 2.0,
+    m: float | None = None,
     min_clusters: int = 2,
     max_clusters: int | None = None,
     fitness: IndexName | Fitness | None = None,
@@ -117,16 +117,20 @@ def leap_frogs(
 ) -> FuzzyPartition:
     """The fittest partition found. Its `iterations` is the number of shuffles.
 
-    The default fitness is the Chen-Linkens index, with its two blind spots covered. A fitness function sees
-    the points as given, unless there are over 4,000: then it sees a sample.
+    The default fitness is the Chen-Linkens index, with its blind spots covered. A fitness function sees the
+    points as given, unless there are over 4,000: then it sees a sample. The default `m` is 2, or less where
+    the clusters that were found would melt together at 2.
     """
     rng = np.random.default_rng(seed)
     cloud = Cloud(points)
     sample = cloud.sample(_SEARCH_POINTS, rng) if len(cloud.points) > _SEARCH_POINTS else cloud
     size = len(sample.points)
-    most = min(size, max_clusters or max(min_clusters, most_clusters(size)))
+    most = min(size, max_clusters or max(min_clusters, most_clusters(size), min(size // 6, 20)))
     score = fitness if callable(fitness) else INDICES[fitness or "chen_linkens"].fitness
-    pond = Pond(sample, score, m, min(min_clusters, most), most)
+    searching_m = m or 2.0
+    if fitness is None:
+        searching_m = min(searching_m, fuzziness_for(sample, most, rng))
+    pond = Pond(sample, score, searching_m, min(min_clusters, most), most)
     with progress(_("Frog leaping")):
         best = pond.search(memeplexes, frogs, leaps, shuffles, rng)
         centres = best.centres
@@ -135,8 +139,9 @@ def leap_frogs(
             if stray.mean() > 0.005:
                 pond = replace(pond, cloud=Cloud(sample.points[~stray]))
                 best = pond.search(memeplexes, frogs, leaps, shuffles, rng)
-            centres = split_pairs(pond.cloud.points, best, most)
-        return replace(cloud.settle(centres, m, 1e-7, 300), iterations=best.iterations)
+            centres = split_pairs(sample.points, sample.partition(best.centres, searching_m), most)
+        final = cloud.settle(centres, m or softest_safe(sample, centres), 1e-7, 300)
+    return replace(final, iterations=best.iterations)
 
 
 def _ranked(frogs: list[Frog]) -> list[Frog]:
