@@ -16,10 +16,11 @@ _TILE = 512
 
 
 @kernel(fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
-def bin_columns(values: Singles, edges: Singles, codes: Codes) -> None:
-    """Count the edges below each value. Rows of `edges` end in infinity; gaps in `values` become 0."""
+def bin_columns(values: Singles, limits: Singles, edges: Singles, codes: Codes) -> None:
+    """Count the edges below each value; rows of `edges` end in infinity. Values are limited, and gaps become 0."""
     counts = np.empty(_TILE, np.int32)
     for j in range(len(values)):
+        limit = limits[j]
         for start in range(0, values.shape[1], _TILE):
             tile, out = values[j, start : start + _TILE], codes[j, start : start + _TILE]
             for i in range(len(tile)):
@@ -33,7 +34,7 @@ def bin_columns(values: Singles, edges: Singles, codes: Codes) -> None:
             for i in range(len(tile)):
                 out[i] = counts[i] if tile[i] == tile[i] else GAP
             for i in range(len(tile)):
-                tile[i] = tile[i] if tile[i] == tile[i] else np.float32(0)
+                tile[i] = min(max(tile[i], -limit), limit) if tile[i] == tile[i] else np.float32(0)
 
 
 @kernel(fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")

@@ -39,8 +39,10 @@ class Curve:
 
     @property
     def enough(self) -> int:
-        """The fewest signals that come within 1% of the lowest error."""
-        return int(self.counts[np.argmax(self.errors <= 1.01 * self.errors.min())])
+        """The fewest signals that bring 99% of the fall in error, allowing 1% to 5% above the lowest."""
+        lowest = self.errors.min()
+        slack = np.clip(0.01 * (self.errors[0] - lowest), 0.01 * lowest, 0.05 * lowest)
+        return int(self.counts[np.argmax(self.errors <= lowest + slack)])
 
 
 def choose_features(

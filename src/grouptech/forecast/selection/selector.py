@@ -17,6 +17,8 @@ from grouptech.forecast.selection.clustering import Method
 from grouptech.forecast.selection.signals import Flags
 from grouptech.fuzzy.cmeans import draw_seed
 
+_GAPS = dict.fromkeys(["None", "nan", "<NA>", "NaT"])
+
 
 class SomFwfcmSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     """Keep a few features that predict a numeric target and do not repeat each other.
@@ -97,16 +99,17 @@ def _features(X: Any) -> tuple[Floats, Flags]:
 def _from_pandas(column: Any) -> pl.Series:
     if column.dtype == "category":
         return pl.Series(column.astype("string"))
-    return _from_objects(column.to_numpy(na_value=None)) if column.dtype == object else pl.Series(column)
+    return _from_objects(column.to_numpy()) if column.dtype == object else pl.Series(column)
 
 
 def _from_objects(items: NDArray[Any]) -> pl.Series:
-    try:
+    """Numbers if every item is a number or a gap, and otherwise names."""
+    if items.dtype.kind not in "OUS":
         return pl.Series(items.astype(np.float64))
-    except (TypeError, ValueError):
-        return pl.Series(
-            [None if item is None or item != item else str(item) for item in items], dtype=pl.String
-        )
+    texts = [item if isinstance(item, str) else _GAPS.get(str(item), str(item)) for item in items]
+    names = pl.Series(texts, dtype=pl.String)
+    numbers = names.cast(pl.Float64, strict=False)
+    return numbers if numbers.null_count() == names.null_count() else names
 
 
 def _target(y: ArrayLike) -> Floats:

@@ -30,10 +30,11 @@ _GRAM_WORK = 8e9
 
 
 class Coding(NamedTuple):
-    """How each column becomes a signal of mean 0 and variance 1: shifted, scaled, binned and rescaled."""
+    """How each column becomes a signal of mean 0 and variance 1: shifted, scaled, limited, binned and rescaled."""
 
     middles: Floats
     scales: Floats
+    limits: Singles
     edges: Singles
     slopes: Singles
     levels: Singles
@@ -43,8 +44,7 @@ class Coding(NamedTuple):
             for start in range(0, len(values), 2_048):
                 rows = slice(start, start + 2_048)
                 np.multiply(values[rows] - self.middles, self.scales, out=out[:, rows].T, casting="same_kind")
-        np.clip(out, -1e12, 1e12, out=out)
-        bin_columns(out, self.edges, codes)
+        bin_columns(out, self.limits, self.edges, codes)
 
     def apply(self, values: Floats) -> Singles:
         """Signals by rows, from rows by columns."""
@@ -155,9 +155,12 @@ def _cuts(block: Floats, sample: Indices, nominal: Flags, bins: int) -> Coding:
     ordered = np.sort(block.T[:, sample], axis=1)
     filled = (~np.isnan(ordered)).sum(axis=1, keepdims=True)
     places = np.maximum(filled - 1, 0) * np.arange(bins + 1) // bins
-    marks = np.nan_to_num(np.take_along_axis(ordered, places, axis=1))
-    middles, extent = marks[:, bins // 2], marks[:, -1] - marks[:, 0]
+    places[:, [0, -1]] += filled // 100 * [1, -1]
+    marks = np.nan_to_num(np.take_along_axis(ordered, places, axis=1), posinf=0, neginf=0)
+    middles, extent = marks[:, bins // 2], np.ptp(marks, axis=1)
     scales = 1 / np.where(extent > 0, extent, 1)
+    # One mistyped value must not hide a signal: none may lie over twice the usual range from the middle.
+    limits = np.where((extent > 0) & ~nominal, 2, 1e12).astype(np.float32)
     marks = ((marks - middles[:, None]) * scales[:, None]).astype(np.float32)
     edges = np.full((len(marks), GAP - 1), np.inf, np.float32)
     edges[:, : bins - 1] = marks[:, 1:-1]
@@ -175,7 +178,7 @@ def _cuts(block: Floats, sample: Indices, nominal: Flags, bins: int) -> Coding:
     edges[:, 1:][edges[:, 1:] == edges[:, :-1]] = np.inf
     edges.sort(axis=1)
     slopes, heights = np.zeros(len(marks), np.float32), np.zeros((len(marks), BINS), np.float32)
-    return Coding(middles, scales, edges, slopes, heights)
+    return Coding(middles, scales, limits, edges, slopes, heights)
 
 
 def _just_below(values: Singles) -> Singles:

@@ -10,9 +10,9 @@ _OVERRULE = 2.0
 
 def pick_stepwise(signals: Signals, labels: Indices, count: int) -> Indices:
     """`count` signals, by forward selection that prefers the clusters which have no representative yet."""
-    size, extra = len(labels), signals.freedom - 1
+    size, extra, rivals = len(labels), signals.freedom - 1, np.log(len(labels) or 1)
     # What the best of this many useless signals would seem to add, in units of the error of one row.
-    luck = 2 * np.log(size) + extra + 2 * np.sqrt(extra * np.log(size))
+    luck = 2 * rivals + extra + 2 * np.sqrt(extra * rivals)
     # Any model can use a straight line, but a curve or a list of levels needs a flexible one.
     plainness = signals.freedom**-0.5
     information = signals.information[signals.columns] + 1e-9

@@ -12,7 +12,7 @@ from grouptech.forecast.selection.comparison import compare_methods
 from grouptech.forecast.selection.findings import Findings
 from grouptech.forecast.selection.signals import MOST_SIGNALS, profile
 from grouptech.forecast.selection.validation import deal_folds
-from grouptech.messages import _, ngettext, note
+from grouptech.messages import _, listing, ngettext, note
 from grouptech.options import MAIN, Count, Names, Pairs, Seed, Shared, names, pairs
 from grouptech.report import Result
 from grouptech.running import progress
@@ -77,6 +77,9 @@ def _rows_with_target(sheet: Sheet, header: str) -> tuple[Sheet, Floats]:
         raise sheet.error(problem, header=header, option="target")
     if alone.features[0].type == "nominal":
         alone = read_wide(sheet, skip=set(sheet.headers) - {header}, types={header: "numeric"})
+    if levels := alone.features[0].levels:
+        codes = listing((f"{level} = {code}" for code, level in enumerate(levels)), 10)
+        note(_('"{target}" was read as numbers: {codes}.', target=header, codes=codes))
     known = ~np.isnan(alone.values[:, 0])
     outcome = alone.values[known, 0]
     if len(outcome) < _FEWEST_ROWS:
