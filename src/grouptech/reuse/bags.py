@@ -1,9 +1,10 @@
 """Texts as weighted bags of features (TF-IDF), for method types and for suggestions."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 Matrix = Any
@@ -34,21 +35,16 @@ class Counts:
         return counts
 
 
-def weigher(counts: Matrix, least: int = 1) -> Callable[[Matrix], Matrix]:
-    """TF-IDF learnt from `counts`, without the features that fewer than `least` of its rows have."""
+def rarity(counts: Matrix, least: int = 0) -> NDArray[np.float64]:
+    """Each feature's inverse document frequency, or 0 if fewer than `least` rows have it."""
     holders = np.bincount(counts.indices, minlength=counts.shape[1])
-    rarity = np.where(holders >= least, np.log((1 + counts.shape[0]) / (1 + holders)) + 1, 0)
-
-    def weigh(rows: Matrix) -> Matrix:
-        weighted = rows.copy()
-        weighted.data = (1 + np.log(rows.data)) * rarity[rows.indices]
-        weighted.eliminate_zeros()
-        return unit_rows(weighted)
-
-    return weigh
+    return np.where(holders >= least, np.log((1 + counts.shape[0]) / (1 + holders)) + 1, 0)
 
 
-def unit_rows(matrix: Matrix) -> Matrix:
-    lengths = np.sqrt((matrix * matrix).sum(axis=1))
-    matrix.data /= np.repeat(lengths, np.diff(matrix.indptr))
-    return matrix
+def weighted(counts: Matrix, weights: NDArray[np.float64]) -> Matrix:
+    """Rows of unit length, in which a repeat of a feature adds less than its first use."""
+    rows = counts.copy()
+    rows.data = (1 + np.log(counts.data)) * weights[counts.indices]
+    rows.eliminate_zeros()
+    rows.data /= np.repeat(np.sqrt((rows * rows).sum(axis=1)), np.diff(rows.indptr))
+    return rows

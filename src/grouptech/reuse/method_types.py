@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from grouptech.reuse.bags import Counts, Matrix, unit_rows, weigher
+from grouptech.reuse.bags import Counts, Matrix, rarity, weighted
 from grouptech.reuse.steps import Step
 from grouptech.reuse.vocabulary import Term, Vocabulary
 from grouptech.reuse.words import FILLERS, is_han, stretches_between
@@ -23,11 +23,8 @@ class MethodTypes:
         self._broader, self._counts = vocabulary.broader, Counts()
         counts = self._counts.of(list(self._bag(step)) for step in steps)
         features: list[tuple[str, str]] = list(self._counts.columns) or [("word", "")]  # type: ignore[arg-type]
-        self._weigh, self._grades = (
-            weigher(counts, least=2),
-            np.array([_GRADES[kind] for kind, _ in features]),
-        )
-        points = self._points(counts)
+        self._weights = rarity(counts, least=2) * [_GRADES[kind] for kind, _word in features]
+        points = weighted(counts, self._weights)
         count = count or min(_MOST_TYPES, round(math.sqrt(len(steps) / 2)))
         self._centres = _k_means(points[np.diff(points.indptr) > 0], count, np.random.default_rng(seed))
         self.terms: list[Term] = []
@@ -44,13 +41,9 @@ class MethodTypes:
         """Each step's method type, if it shares a word with any."""
         if not self.terms:
             return [None] * len(steps)
-        closeness = self._points(self._counts.of(list(self._bag(step)) for step in steps)) @ self._centres.T
+        counts = self._counts.of(list(self._bag(step)) for step in steps)
+        closeness = weighted(counts, self._weights) @ self._centres.T
         return [self.terms[row.argmax()] if row.any() else None for row in closeness]
-
-    def _points(self, counts: Matrix) -> Matrix:
-        points = self._weigh(counts)
-        points.data *= self._grades[points.indices]
-        return unit_rows(points)
 
     def _bag(self, step: Step) -> Iterator[tuple[str, str]]:
         """From the text alone, so that a step gets the same type with and without its labels."""

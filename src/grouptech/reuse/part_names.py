@@ -8,6 +8,15 @@ from grouptech.reuse.words import HAN, UNITS, folded, is_han, tokens
 
 _SIZE = re.compile(rf"[^\s,;(){HAN}]*\d[^\s;(){HAN}]*(?<!,)(?:\s?(?:{UNITS}))?(?:\s[x×]\s(?=\d))?")
 
+# Words that come before a size without being the name: "long M6 screw", 黑色M6螺钉.
+_QUALIFIERS = frozenset(
+    tokens(
+        "long short small large big thin thick left right upper lower front rear inner outer black white silver "
+        "gold grey gray red blue green steel stainless brass nylon plastic zinc plated din iso gb t "
+        "长短大小左右上下前后黑白银红蓝色不锈镀锌"
+    )
+)
+
 
 class PartName(NamedTuple):
     name: str
@@ -38,7 +47,8 @@ def split_name(description: str) -> PartName:
     between = [description[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
     # The name is the first stretch of words; what follows a size or a comma only qualifies it.
     stretches = (text.strip(" -_/") for piece in between for text in re.split(r"[,;()，；（）]", piece))
-    return PartName(next(filter(tokens, stretches), ""), description[slice(*runs[0])] if runs else "")
+    names = [text for text in stretches if not _QUALIFIERS.issuperset(tokens(text))]
+    return PartName(names[0] if names else "", description[slice(*runs[0])] if runs else "")
 
 
 def is_code(text: str) -> bool:

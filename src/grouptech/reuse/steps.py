@@ -1,6 +1,5 @@
 """Steps as transactions: a datum part, components, tools and consumables, a method type and an action."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,15 +10,9 @@ import polars as pl
 from grouptech.messages import _
 from grouptech.reuse.store import Store
 from grouptech.reuse.vocabulary import FIELD_OF, Field, Term, Vocabulary
-from grouptech.reuse.words import Mention, Phrase, tokens
+from grouptech.reuse.words import Mention, Phrase, receives, tokens
 from grouptech.running import progress
 from grouptech.tables.instructions import LABELS, items_of
-
-# What a part is fitted to, or taken from.
-_BEFORE_DATUM = re.compile(
-    r"(?i)(?:\b(?:into|onto|to|on|in|from|against|inside|over)\s+(?:(?:the|an?|its|each|both)\s+)?(?:\w+\s+)?"
-    r"|[到入在于至从以进])\s*$"
-)
 
 
 @dataclass(frozen=True)
@@ -110,7 +103,7 @@ def _parsed(row: dict[str, Any], vocabulary: Vocabulary) -> Step:
         if term.field in ("part", "datum")
     ]
     declared = [term.name for term, _start in named if term.field == "datum"]
-    receiving = [term.name for term, start in named if _BEFORE_DATUM.search(text, max(0, start - 40), start)]
+    receiving = [term.name for term, start in named if receives(text, start)]
     datum = (declared or receiving)[:1]
     labelled = [term.name for term in labels.get("part", []) if term.field != "consumable"]
     components = [name for name in [*labelled, *(term.name for term, _start in named)] if name not in datum]

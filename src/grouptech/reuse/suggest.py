@@ -12,10 +12,10 @@ from grouptech.errors import InputError
 from grouptech.messages import _, ngettext
 from grouptech.report import Bars, Result
 from grouptech.report.values import shortened
-from grouptech.reuse.bags import Matrix
+from grouptech.reuse.bags import Matrix, rarity, weighted
 from grouptech.reuse.labels import result
 from grouptech.reuse.needs.model import Needs
-from grouptech.reuse.needs.wording import Wording
+from grouptech.reuse.needs.wording import Blocks, Wording
 from grouptech.reuse.steps import Experience, Step, parse_steps
 from grouptech.reuse.vocabulary import Field, Term
 from grouptech.reuse.words import Phrase, stretches_between
@@ -40,7 +40,10 @@ class Adviser:
         self.experience = experience
         steps = experience.steps
         self._copies = {step.words: step for step in steps}
-        self._wording = Wording([step.words for step in steps])
+        self._wording = Wording()
+        self._counts = self._wording.count([step.words for step in steps])
+        self._rarity = rarity(self._counts[0])
+        self._past = weighted(self._counts[0], self._rarity)
         self._terms = {field: _terms_of(field, experience) for field in _FIELDS}
         fields = [field for field in _FIELDS if self._terms[field]]
         if not fields:
@@ -64,12 +67,12 @@ class Adviser:
             n for n, step in enumerate(steps) if field in step.labels or step.needs(field) or not labelled
         ]
         chosen = [steps[number] for number in rows]
-        texts, words = [step.words for step in chosen], self._wording.known[rows]
+        texts, counts = [step.words for step in chosen], (self._counts[0][rows], self._counts[1][rows])
         if not labelled and field != "action":
             # The only labels are the names in the text, so hide them: what is left has to predict them.
             texts = [_without(step, field) for step in chosen]
-            words = self._wording.of(texts)
-        return Needs(field, self._terms[field], chosen, texts, words, seed)
+            counts = self._wording.count(texts)
+        return Needs(field, self._terms[field], chosen, texts, counts, seed)
 
     def advise(self, rows: pl.DataFrame) -> pl.DataFrame:
         steps = parse_steps(rows, self.experience.vocabulary)
@@ -77,9 +80,9 @@ class Adviser:
         with progress(_("Suggesting"), len(steps)) as stage:
             for first in range(0, len(steps), _BATCH):
                 batch = steps[first : first + _BATCH]
-                words = self._wording.of([step.words for step in batch])
-                tools, consumables, actions = (self._advice(field, batch, words) for field in _FIELDS)
-                precedents = self._precedents(tools, words)
+                counts = self._wording.count([step.words for step in batch])
+                tools, consumables, actions = (self._advice(field, batch, counts) for field in _FIELDS)
+                precedents = self._precedents(tools, weighted(counts[0], self._rarity))
                 found += map(_row, batch, tools, consumables, actions, precedents)
                 stage.advance(len(batch))
         names, chances = pl.List(pl.String), pl.List(pl.Float64)
@@ -97,12 +100,12 @@ class Adviser:
         }
         return pl.DataFrame(found, schema, orient="row")
 
-    def _advice(self, field: Field, steps: Sequence[Step], words: Matrix) -> list[Advice]:
+    def _advice(self, field: Field, steps: Sequence[Step], counts: Blocks) -> list[Advice]:
         if field not in self._models:
             return [Advice([], [], 1.0)] * len(steps)
         model = self._models[field]
         advice = []
-        for step, nothing, chances in zip(steps, *model.chances(steps, words), strict=True):
+        for step, nothing, chances in zip(steps, *model.chances(steps, counts), strict=True):
             copy = self._copies.get(step.words)
             if copy and field in copy.labels:
                 certain: list[Term] | None = copy.needs(field)
@@ -122,7 +125,7 @@ class Adviser:
         for tool in set(firsts) & self._users.keys():
             asked = [number for number, first in enumerate(firsts) if first == tool]
             users = self._users[tool][:: len(self._users[tool]) // _MOST_PRECEDENTS + 1]
-            closeness = (words[asked][:, 1:] @ self._wording.known[users][:, 1:].T).toarray()
+            closeness = (words[asked] @ self._past[users].T).toarray()
             for number, row in zip(asked, closeness, strict=True):
                 found[number] = self.experience.steps[users[row.argmax()]] if row.any() else None
         return found

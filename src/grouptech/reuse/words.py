@@ -147,6 +147,11 @@ _CODE_BEFORE = re.compile(rf"(?:[^\W_{HAN}]|\d[-/])$")
 _CODE_AFTER = re.compile(rf"[^\W_{HAN}]|(?<=\d)[-/]\d")
 _TIMES = re.compile(r"(?<=\d)[xX](?=[mM]?\d)")
 
+_BEFORE_DATUM = re.compile(
+    r"(?i)(?:\b(?:into|onto|to|on|in|from|against|inside|over)\s+(?:the|an?|its|each|both)\s+(?:\w+\s+)?"
+    r"|\b(?:into|onto|to|from|against|inside)\s+|[到入在于至从以进])\s*$"
+)
+
 
 def folded(text: str) -> str:
     """Full-width letters as plain ones, and `6x20` as `6×20`, at the same positions."""
@@ -160,6 +165,11 @@ def tokens(text: str) -> Phrase:
 def spans(text: str) -> list[tuple[int, int]]:
     """Where each of the text's tokens starts and ends."""
     return [found.span() for found in _TOKEN.finditer(folded(text))]
+
+
+def receives(text: str, start: int) -> bool:
+    """Whether the part named at `start` is what others are fitted to, or taken from."""
+    return bool(_BEFORE_DATUM.search(text, max(0, start - 40), start))
 
 
 def is_han(token: str) -> bool:

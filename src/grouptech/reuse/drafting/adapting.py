@@ -1,120 +1,128 @@
 """Adapting the closest plan: substitute what was replaced, drop what is absent, borrow what is new."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from difflib import SequenceMatcher
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import cache
 
 from grouptech.messages import _, listing
 from grouptech.reuse.drafting.bill import Bill, Part, replacements
+from grouptech.reuse.drafting.placing import Placer
 from grouptech.reuse.drafting.plan import Plan, PlanStep, resemblance
-from grouptech.reuse.drafting.rewriting import DraftStep, counts_in, rewritten, values_in
+from grouptech.reuse.drafting.rewriting import DraftStep, counts_in, rewritten, worded_as
 from grouptech.running import check_cancelled
 
 _SAME_STEP = 0.7
 
 
-@dataclass
+@dataclass(frozen=True)
 class Draft:
     base: Plan
     similarity: float
-    steps: list[DraftStep] = field(default_factory=list)
-    dropped: list[DraftStep] = field(default_factory=list)
-    uncovered: list[Part] = field(default_factory=list)
-    """New parts for which no past plan has a step."""
+    steps: list[DraftStep]
+    dropped: list[DraftStep]
+    uncovered: list[Part]
+    """New parts that no step of the draft handles."""
 
 
 class Drafter:
-    """`plans` are the past plans to draw on: first the one to start from, then the others, closest first."""
+    """`plans` are the past plans with their similarity: first the one to start from, then the closest."""
 
     def __init__(self, bill: Bill, plans: Mapping[Plan, float]) -> None:
-        self._bill, self._plans, self._similarity = bill, list(plans), plans
+        self._bill, self._plans = bill, plans
+        self._base = next(iter(plans))
+        self._placer = Placer(self._base, plans)
         self._counterparts = cache(self._find_counterparts)
+        self._reasons = cache(self._find_reasons)
 
     def draft(self) -> Draft:
-        base = self._plans[0]
-        draft = Draft(base, self._similarity[base])
-        for step, absent in zip(base.steps, self._needless(base), strict=True):
-            check_cancelled()
-            if absent:
-                reason = _("The new bill has no {parts}.", parts=listing(map(str, absent)))
-                draft.dropped.append(DraftStep(step, step.text, step.row["tools"], None, "dropped", [reason]))
-            else:
-                draft.steps.append(self._adapted(step, base))
+        base = self._base
+        steps = [self._inherited(step) for step in base.steps]
         covered = set(self._counterparts(base).values())
+        for drafted in steps:
+            if drafted.change != "dropped":
+                named = self._bill.references(drafted.text)
+                covered.update(place.part for place in named if place.form in ("number", "description"))
         for part in self._bill.parts.values():
             check_cancelled()
-            if part not in covered and not self._borrow(part, draft, covered):
-                draft.uncovered.append(part)
-        draft.uncovered = [part for part in draft.uncovered if part not in covered]
-        return draft
+            for plan, step in () if part in covered else self._steps_for(part):
+                self._borrow(step, plan, part, steps)
+                covered.update([part], self._now(step.subjects, plan))
+        return Draft(
+            base,
+            self._plans[base],
+            [step for step in steps if step.change != "dropped"],
+            [step for step in steps if step.change == "dropped"],
+            [part for part in self._bill.parts.values() if part not in covered],
+        )
 
     def _find_counterparts(self, plan: Plan) -> dict[Part, Part]:
         """For each part of a past bill, the same part or its replacement in the new bill."""
         same = {part: self._bill.parts[key] for key, part in plan.bill.parts.items() if part in self._bill}
         return same | replacements(plan.bill, self._bill)
 
-    def _needless(self, plan: Plan) -> list[list[Part]]:
-        """For each step, the absent parts that it is there for; none if the step is still needed."""
-        counterparts = self._counterparts(plan)
-        absent = [part for part in plan.bill.parts.values() if part not in counterparts]
-        found = []
-        for step in plan.steps:
-            if step.subjects:
-                found.append(step.subjects if counterparts.keys().isdisjoint(step.subjects) else [])
-            else:
-                found.append([part for part in absent if self._goes_with(step, part, plan)])
-        return found
+    def _now(self, parts: list[Part], plan: Plan) -> set[Part]:
+        """What the new bill has of these parts of a past plan."""
+        return {self._counterparts(plan)[part] for part in parts if part in self._counterparts(plan)}
 
-    def _goes_with(self, step: PlanStep, part: Part, plan: Plan) -> bool:
-        """Whether a step that names no part, such as a leak test, comes and goes with this part."""
-        if step.parts == [part]:
-            return True
+    def _absent(self, parts: list[Part], plan: Plan) -> list[Part]:
+        return [part for part in parts if part not in self._counterparts(plan)]
+
+    def _inherited(self, step: PlanStep) -> DraftStep:
+        check_cancelled()
+        reasons = self._reasons(step, self._base)
+        if not reasons or self._now(reasons, self._base):
+            return self._adapted(step, self._base)
+        because = _("The new bill has no {parts}.", parts=listing(reasons))
+        return DraftStep(step, step.text, step.row["tools"], step.row["consumables"], "dropped", [because])
+
+    def _find_reasons(self, step: PlanStep, plan: Plan) -> list[Part]:
+        """A step's subjects, or else the parts that it comes and goes with, as a leak test does with a seal."""
+        if step.subjects:
+            return step.subjects
+        before, after = plan.beside(plan.steps.index(step))
         having = [other for other in self._plans if step.pattern in other.patterns]
-        holding = [other for other in self._plans if part.kind in other.bill.kinds]
-        # Only plans that are otherwise alike show that the part makes the difference.
-        contrast = any(
-            other not in holding and len(other.patterns & plan.patterns) > len(plan.patterns) / 2
+        # Only plans that are otherwise alike show that a part makes the difference.
+        lacking = [
+            other
             for other in self._plans
-        )
-        return contrast and len(having) > 1 and having == holding
+            if step.pattern not in other.patterns
+            and len(other.patterns & plan.patterns) > len(plan.patterns) / 3
+        ]
+
+        def explains(part: Part) -> bool:
+            if not all(part.kind in other.bill.kinds for other in having):
+                return False
+            shown = (
+                len(having) > 1 and lacking and not any(part.kind in other.bill.kinds for other in lacking)
+            )
+            return bool(shown) or part in step.parts or (part in before and part in after)
+
+        return [part for part in dict.fromkeys([*step.parts, *before, *after]) if explains(part)]
 
     def _adapted(self, step: PlanStep, plan: Plan) -> DraftStep:
-        """The step for the new bill. A past step that was written for these very parts beats a rewritten one."""
-        counterparts = self._counterparts(plan)
-        wanted = {counterparts[part].key for part in step.parts if part in counterparts}
+        """The step for the new bill. A past step that was written for the new parts beats a rewritten one."""
         drafted = self._rewritten(step, plan)
-        if wanted == {part.key for part in step.parts}:
+        if all(part in self._bill for part in step.parts):
             return drafted
-        new = wanted - {part.key for part in step.parts}
-        for other in self._plans:
-            if new and new <= other.bill.parts.keys():
-                for precedent in other.steps:
-                    if {part.key for part in precedent.parts} == wanted and resemblance(
-                        step, precedent
-                    ) >= _SAME_STEP:
-                        return self._in_place_of(drafted, precedent, other)
-        return drafted
+        best = max(self._precedents(step, plan), key=lambda found: found[0], default=None)
+        return worded_as(drafted, self._rewritten(*best[1:])) if best else drafted
 
-    def _in_place_of(self, drafted: DraftStep, precedent: PlanStep, plan: Plan) -> DraftStep:
-        better = self._rewritten(precedent, plan)
-        better.origin, better.change = drafted.origin, "substituted"
-        better.details = [*drafted.details, _("Worded as in {source}.", source=precedent.source)]
-        old, new = values_in(drafted.origin), values_in(precedent)
-        if old != new:
-            better.review.append(
-                _(
-                    "Confirm {values}, taken from {source} in place of {old}.",
-                    values=listing(new) or "-",
-                    source=precedent.source,
-                    old=listing(old) or "-",
-                )
-            )
-        elif old:
-            better.review.append(
-                _("Confirm {values}, as in {source}.", values=listing(new), source=precedent.source)
-            )
-        return better
+    def _precedents(self, step: PlanStep, plan: Plan) -> Iterator[tuple[tuple[int, float], PlanStep, Plan]]:
+        """Other plans' steps that do this one's job with the new bill's parts, each with a score."""
+        wanted = self._now(step.parts, plan)
+        new = [part for part in wanted if part not in plan.bill]
+        # A taper bearing is not fitted like the ball bearing that it replaces, so its step may read differently.
+        kinds = {part.kind for part in self._now(step.subjects, plan)} - plan.bill.kinds
+        for other in self._plans:
+            known = sum(part in other.bill for part in new)
+            if other is plan or not (known == len(new) or (kinds and kinds <= other.bill.kinds)):
+                continue
+            for precedent in other.steps:
+                if self._now(precedent.parts, other) == wanted and not self._absent(precedent.parts, other):
+                    fit = resemblance(step, precedent)
+                    same_job = kinds and plan.is_only_step_for(step) and other.is_only_step_for(precedent)
+                    if fit >= _SAME_STEP or (same_job and precedent.subjects):
+                        yield (known, fit), precedent, other
 
     def _rewritten(self, step: PlanStep, plan: Plan) -> DraftStep:
         counterparts = self._counterparts(plan)
@@ -122,68 +130,60 @@ class Drafter:
         whole = [
             part
             for part in step.parts
-            if part in counterparts
-            and counterparts[part].quantity != part.quantity
+            if counterparts.get(part, part).quantity != part.quantity
             and all(
                 count == part.quantity for other in plan.steps for count in counts_in(other, part).values()
             )
         ]
         drafted = rewritten(step, counterparts, whole)
-        if absent := [part for part in step.parts if part not in counterparts]:
-            drafted.review.append(_("The new bill has no {parts}.", parts=listing(map(str, absent))))
+        if absent := self._absent(step.parts, plan):
+            drafted.review.append(_("The new bill has no {parts}.", parts=listing(absent)))
         return drafted
 
-    def _borrow(self, part: Part, draft: Draft, covered: set[Part]) -> bool:
-        """Insert the steps that the closest plan with this part, or else with one like it, has for it."""
-        exact = [plan for plan in self._plans[1:] if part in plan.bill]
-        similar = [plan for plan in self._plans[1:] if part not in plan.bill and part.kind in plan.bill.kinds]
-        for plan in exact + similar:
-            counterparts = self._counterparts(plan)
-            theirs = [old for old, new in counterparts.items() if new == part]
-            if steps := [step for old in theirs for step in plan.steps if self._is_for(step, old, plan)]:
-                for step in steps:
-                    self._insert(step, plan, part, draft)
-                    covered.update(counterparts[old] for old in step.subjects if old in counterparts)
-                return True
-        return False
+    def _steps_for(self, part: Part) -> list[tuple[Plan, PlanStep]]:
+        """What the closest plan with this part, or else with one of its kind, does for it."""
+        offers = list(self._offers(part))
+        if not offers:
+            return []
+        # A step that also needs parts which the new bill lacks was written for another place.
+        fitting = (
+            (plan, [step for step in steps if not self._absent(step.parts, plan)]) for plan, steps in offers
+        )
+        plan, steps = next((offer for offer in fitting if offer[1]), offers[0])
+        holders = [theirs for other, theirs in offers if (part in other.bill) == (part in plan.bill)]
 
-    def _is_for(self, step: PlanStep, part: Part, plan: Plan) -> bool:
-        return part in step.subjects if step.subjects else self._goes_with(step, part, plan)
+        def custom(step: PlanStep) -> float:
+            found = (any(resemblance(step, other) >= _SAME_STEP for other in theirs) for theirs in holders)
+            return sum(found) / len(holders)
 
-    def _insert(self, step: PlanStep, plan: Plan, part: Part, draft: Draft) -> None:
-        """Put a borrowed step after the step that it follows in its own plan."""
-        position = plan.steps.index(step)
-        patterns = [drafted.origin.pattern for drafted in draft.steps]
-        blocks = SequenceMatcher(
-            None, [other.pattern for other in plan.steps], patterns, False
-        ).get_matching_blocks()
-        places = {first + offset: ours + offset for first, ours, size in blocks for offset in range(size)}
-        if position in places and step.parts == draft.steps[places[position]].origin.parts:
-            return
+        usual = [step for step in steps if custom(step) > 0.5]
+        if not any(step.subjects for step in usual):
+            usual = [max(steps, key=lambda step: (bool(step.subjects), custom(step)))]
+        return [(plan, step) for step in usual]
+
+    def _offers(self, part: Part) -> Iterator[tuple[Plan, list[PlanStep]]]:
+        others = [plan for plan in self._plans if plan is not self._base]
+        similar = [plan for plan in others if part not in plan.bill and part.kind in plan.bill.kinds]
+        for plan in [*(plan for plan in others if part in plan.bill), *similar]:
+            theirs = {old for old, new in self._counterparts(plan).items() if new is part}
+            steps = [step for step in plan.steps if theirs.intersection(self._reasons(step, plan))]
+            if steps := steps or [step for step in plan.steps if theirs.intersection(step.parts)]:
+                yield plan, steps
+
+    def _borrow(self, step: PlanStep, plan: Plan, part: Part, draft: list[DraftStep]) -> None:
         borrowed = self._adapted(step, plan)
         borrowed.change = "borrowed"
         borrowed.details.insert(0, _("For the new part {part}.", part=part))
-        # The step may be the draft's own with one more part in it, such as a washer under its screws.
-        for place, drafted in enumerate(draft.steps):
-            ours = {self._counterparts(draft.base).get(old) for old in drafted.origin.parts} - {None}
-            theirs = {self._counterparts(plan).get(old) for old in step.parts}
-            if drafted.text == borrowed.text:
+        if any(drafted.text == borrowed.text and drafted.change != "dropped" for drafted in draft):
+            return
+        twin = self._placer.lined_up(plan, draft).get(plan.steps.index(step))
+        if twin is not None and draft[twin].change in ("kept", "substituted"):
+            own = draft[twin].origin
+            if not step.subjects and not own.subjects:
                 return
-            if (
-                set(step.subjects)
-                and ours
-                and ours < theirs
-                and drafted.origin.subjects
-                and resemblance(step, drafted.origin) >= 0.6
-                and {self._counterparts(draft.base).get(old) for old in drafted.origin.subjects}
-                <= {self._counterparts(plan).get(old) for old in step.subjects}
-            ):
-                draft.steps[place] = borrowed
+            if own.subjects and self._now(own.parts, self._base) <= self._now(step.parts, plan):
+                # The draft's own step with one more part in it, such as washers under its screws.
+                borrowed.details.append(_("It takes the place of {source}.", source=own.source))
+                draft[twin] = borrowed
                 return
-        earlier = [theirs for theirs in places if theirs < position]
-        later = [theirs for theirs in places if theirs > position]
-        if earlier:
-            place = places[max(earlier)] + 1
-        else:
-            place = places[min(later)] if later else round(len(draft.steps) * position / len(plan.steps))
-        draft.steps.insert(place, borrowed)
+        draft.insert(self._placer.place(step, plan, draft), borrowed)

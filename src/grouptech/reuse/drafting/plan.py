@@ -8,7 +8,7 @@ from typing import Any
 
 from grouptech.messages import _
 from grouptech.reuse.drafting.bill import Bill, Part, Reference
-from grouptech.reuse.words import STOPS, Phrase, stretches_between, tokens
+from grouptech.reuse.words import STOPS, Phrase, receives, stretches_between
 from grouptech.tables.instructions import items_of
 
 
@@ -26,10 +26,6 @@ class PlanStep:
     @property
     def parts(self) -> list[Part]:
         return list(dict.fromkeys([*self.subjects, *(reference.part for reference in self.references)]))
-
-    @cached_property
-    def words(self) -> Phrase:
-        return tokens(self.text)
 
     @cached_property
     def pattern(self) -> Phrase:
@@ -59,17 +55,26 @@ class Plan:
         uses = Counter(part for step in steps for part in step.parts)
         seen: set[Part] = set()
         for step, labelled in zip(steps, labels, strict=True):
-            named = step.parts
             # Unless labels say, a step is about the parts that it brings in, or else the rarest that it names.
+            bases = {place.part for place in step.references if receives(step.text, place.start)}
+            named = [part for part in step.parts if part not in bases] or step.parts
             new = [part for part in named if part not in seen]
             rarest = [part for part in named if uses[part] == min(uses[other] for other in named)]
             step.subjects = list(dict.fromkeys(labelled)) or ([] if any(labels) else new or rarest)
-            seen.update(named)
+            seen.update(step.parts)
         return steps
 
     @cached_property
     def patterns(self) -> set[Phrase]:
         return {step.pattern for step in self.steps}
+
+    def beside(self, place: int) -> tuple[list[Part], list[Part]]:
+        """The subjects of the nearest steps before and after this one that have any."""
+        before = next((step.subjects for step in reversed(self.steps[:place]) if step.subjects), [])
+        return before, next((step.subjects for step in self.steps[place + 1 :] if step.subjects), [])
+
+    def is_only_step_for(self, step: PlanStep) -> bool:
+        return sum(other.subjects == step.subjects for other in self.steps) == 1
 
 
 def resemblance(one: PlanStep, other: PlanStep) -> float:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from grouptech.messages import _, listing
 from grouptech.reuse.drafting.bill import Part, Reference
@@ -75,6 +75,24 @@ def rewritten(step: PlanStep, counterparts: Mapping[Part, Part], recounted: Iter
         )
     changed = "substituted" if details else "kept"
     return DraftStep(step, _edited(step.text, edits), tools, consumables, changed, details, review)
+
+
+def worded_as(drafted: DraftStep, precedent: DraftStep) -> DraftStep:
+    """A rewritten step, with the text and tools of a past step that fits the new bill better."""
+    source, old, new = precedent.origin.source, values_in(drafted.origin), values_in(precedent.origin)
+    review = list(precedent.review)
+    if new and old and new != old:
+        message = _(
+            "Confirm {values}, taken from {source} in place of {old}.",
+            values=listing(new),
+            source=source,
+            old=listing(old),
+        )
+        review.append(message)
+    elif new:
+        review.append(_("Confirm {values}, taken from {source}.", values=listing(new), source=source))
+    details = [*drafted.details, _("Worded as in {source}.", source=source)]
+    return replace(precedent, origin=drafted.origin, change="substituted", details=details, review=review)
 
 
 def values_in(step: PlanStep) -> list[str]:

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
-from grouptech.reuse.bags import Counts, Matrix, weigher
+from grouptech.reuse.bags import Counts, Matrix, rarity, weighted
 from grouptech.reuse.vocabulary import Term
 from grouptech.reuse.words import FILLERS, STOPS, Phrase, is_han
 
@@ -23,8 +23,8 @@ class Clues:
             counts = Counts()
             of_names = counts.of(map(split, names))
             # A word that many steps have, such as "open", says little about an "open end wrench".
-            rarity = weigher(counts.of(map(_words if split is _noun else split, texts)), least=0)(of_names)
-            self._kinds.append((counts, (rarity * rarity).T.tocsr()))
+            shares = weighted(of_names, rarity(counts.of(map(_words if split is _noun else split, texts))))
+            self._kinds.append((counts, (shares * shares).T.tocsr()))
 
     def of(self, texts: Sequence[Phrase], named: Sequence[Sequence[Term]]) -> Matrix:
         """Steps by (term * number of clues + clue)."""

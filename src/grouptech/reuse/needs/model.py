@@ -5,24 +5,25 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array, vstack
 
 from grouptech.messages import _
 from grouptech.reuse.bags import Counts, Matrix
 from grouptech.reuse.needs import softmax
 from grouptech.reuse.needs.clues import PRIORS, Clues
 from grouptech.reuse.needs.softmax import Design, Rows
+from grouptech.reuse.needs.wording import Blocks, telling_weigher
 from grouptech.reuse.steps import Step
 from grouptech.reuse.vocabulary import Field, Term
 from grouptech.reuse.words import Phrase, tokens
 from grouptech.running import progress
 
 _MOST_SETS = 500
-_PASSES = 10
+_PASSES = 6
 _UPDATES = (4_000, 200_000)
 _RATE = 0.5
-_PENALTY = 0.05
+_PENALTY = 0.3
 _CLUE_PENALTY = 0.3
-_WORD_SHARE = 0.5
 
 
 class Needs:
@@ -34,10 +35,10 @@ class Needs:
         terms: Sequence[Term],
         steps: Sequence[Step],
         texts: Sequence[Phrase],
-        words: Matrix,
+        counts: Blocks,
         seed: int,
     ) -> None:
-        """`texts` and their features `words` are those of `steps`. `terms` may include some never used."""
+        """`texts` and their `counts` are those of `steps`. `terms` may include some never used."""
         self.field, self.terms = field, terms
         self.labelled = any(field in step.labels for step in steps)
         places = {term: place for place, term in enumerate(terms)}
@@ -53,25 +54,21 @@ class Needs:
         named = [
             step.named(field) if text == step.words else [] for step, text in zip(steps, texts, strict=True)
         ]
-        links = (words.T @ outcomes[truths]).tolil()
-        links[0, :] = 1
-        self._design = Design(
-            _rows(words),
-            _rows(self._clues.of(texts, named)),
-            _rows(links.tocsr()),
-            _rows(outcomes),
-            PRIORS.copy(),
-        )
-        self._design.links.values[:] = 0
+        self._weigh = telling_weigher(counts, Counts().of(chosen or (-1,) for chosen in used))
+        words = self._weigh(counts)
+        # Only a word and an atom that were seen together get a weight. The first "word" is in every step.
+        links = vstack([csr_array(np.ones((1, outcomes.shape[1]))), words[:, 1:].T @ outcomes[truths]], "csr")
+        clues = self._clues.of(texts, named)
+        self._design = Design(_rows(words), _rows(clues), _rows(links * 0.0), _rows(outcomes), PRIORS.copy())
         self._scratch = (np.empty(outcomes.shape[1]), np.empty(len(sets)))
         self._learn(truths, np.random.default_rng(seed))
 
     def chances(
-        self, steps: Sequence[Step], words: Matrix
+        self, steps: Sequence[Step], counts: Blocks
     ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """For each step, the chance that it needs nothing, and that it needs each term."""
         clues = self._clues.of([step.words for step in steps], [step.named(self.field) for step in steps])
-        design = self._design._replace(words=_rows(words), clues=_rows(clues))
+        design = self._design._replace(words=_rows(self._weigh(counts)), clues=_rows(clues))
         found = np.empty((len(steps), len(self._scratch[1])))
         for number in range(len(steps)):
             softmax.predict(design, number, np.empty_like(self._scratch[0]), found[number])
@@ -105,14 +102,11 @@ def _outcomes(sets: Sequence[tuple[int, ...]], names: Sequence[Phrase]) -> Matri
     atoms = Counts()
     atoms.columns = {place: place for place in range(len(names))}
     shared = [[word for word in dict.fromkeys(name) if holders[word] > 1] for name in names]
-    outcomes = atoms.of(
-        [*chosen, *dict.fromkeys(word for place in chosen for word in shared[place]), (min(len(chosen), 1),)]
+    return atoms.of(
+        [*chosen, *dict.fromkeys(word for place in chosen for word in shared[place]), (bool(chosen),)]
         + [("several",)] * (len(chosen) > 1)
         for chosen in sets
     )
-    is_word = np.array([isinstance(atom, str) for atom in atoms.columns])
-    outcomes.data[is_word[outcomes.indices]] = _WORD_SHARE
-    return outcomes
 
 
 def _rows(matrix: Matrix) -> Rows:

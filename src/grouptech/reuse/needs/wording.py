@@ -1,37 +1,57 @@
 """A step's wording as features: its words and pairs of words, and the pieces of its words."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from grouptech.reuse.bags import Counts, Matrix, weigher
+from grouptech.reuse.bags import Counts, Matrix, weighted
 from grouptech.reuse.words import STOPS, Phrase, is_han
 
+Blocks = tuple[Matrix, Matrix]
+"""Counts of phrases, and of pieces of words."""
+
 _PIECE = 4
+# A feature must be seen a few times with a tool before it counts as telling.
+_DOUBT = 2
+_LEAST_WEIGHT = 0.1
 
 
 class Wording:
-    def __init__(self, texts: Sequence[Phrase]) -> None:
+    """Its features are those of the first texts that it counts."""
+
+    def __init__(self) -> None:
         self._phrases, self._pieces = Counts(), Counts()
-        counts = self._counts(texts)
-        self._weighers = [weigher(block) for block in counts]
-        self.known = self._joined(counts)
-        """The features of the texts that it was made from. The first column is 1 in every row."""
 
-    def of(self, texts: Sequence[Phrase]) -> Matrix:
-        return self._joined(self._counts(texts))
-
-    def _counts(self, texts: Sequence[Phrase]) -> list[Matrix]:
+    def count(self, texts: Sequence[Phrase]) -> Blocks:
         words = Counts()
         used = words.of(texts)
         pieces = self._pieces.of(_pieces(str(word)) for word in words.columns or [""])
-        return [self._phrases.of(map(_phrases, texts)), used @ pieces]
+        return self._phrases.of(map(_phrases, texts)), used @ pieces
 
-    def _joined(self, counts: list[Matrix]) -> Matrix:
-        blocks = [weigh(block) for weigh, block in zip(self._weighers, counts, strict=True)]
-        return hstack([csr_array(np.ones((counts[0].shape[0], 1))), *blocks], format="csr")
+
+def telling_weigher(blocks: Blocks, labels: Matrix) -> Callable[[Blocks], Matrix]:
+    """Weighs a feature by how much likelier it makes some label, and puts a column of ones first.
+
+    TF-IDF would favour rare words, so that a long step's asides drown the one word that names its screw.
+    """
+    shares, weights = labels.mean(axis=0), []
+    for counts in blocks:
+        holders = np.bincount(counts.indices, minlength=counts.shape[1])
+        pairs = (counts.sign().T @ labels).tocoo()
+        lift = np.zeros(len(holders))
+        np.maximum.at(
+            lift, pairs.row, np.log((pairs.data + _DOUBT) / (holders[pairs.row] * shares[pairs.col] + _DOUBT))
+        )
+        # A small library cannot spare the features that only one step has.
+        weights.append((lift + _LEAST_WEIGHT) * (holders >= (2 if counts.shape[0] > 300 else 1)))
+
+    def weigh(found: Blocks) -> Matrix:
+        ones = csr_array(np.ones((found[0].shape[0], 1)))
+        return hstack([ones, *map(weighted, found, weights)], format="csr")
+
+    return weigh
 
 
 def _phrases(words: Phrase) -> list[str]:
