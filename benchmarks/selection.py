@@ -17,8 +17,8 @@ TARGET = "hours left"
 @cache
 def shop(rows):
     """The simulated shop, cut to the paper's 1,102 signals."""
-    table = shop_signals(rows, seed=1)
-    return table.select(*table.columns[:1_102], TARGET)
+    table = shop_signals(rows, parts=63, seed=1)
+    return table.select(pl.nth(range(1_102)), TARGET)
 
 
 def as_numbers(table):

@@ -95,6 +95,7 @@ def test_names_and_gaps_can_be_what_matters(form):
             "sensor": np.where(alarm, np.nan, rng.normal(size=900)),
             "idle": rng.normal(size=900),
             "open": rng.random(900) < 0.5,
+            "logged": pl.Series(rng.integers(10**15, size=900)).cast(pl.Datetime),
         }
     )
     selector = SomFwfcmSelector(3, 0).fit(FORMS[form](table), hours)

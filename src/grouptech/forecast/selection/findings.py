@@ -93,17 +93,24 @@ class Findings:
         alike = np.where(likeness >= _ALIKE, nearest, -1)
         alike[picks] = -1
         adds = signals.stepwise_fit(picks)[1] ** 2
-        straight = np.where(signals.relevance[picks] > 0, "rises", "falls")
         return pl.DataFrame(
             {
                 "rank": np.arange(1, len(picks) + 1),
                 "signal": self._names.gather(picks),
                 "adds": adds,
                 "alone": signals.relevance[picks] ** 2,
-                "effect": np.where(signals.coding.slopes[picks] == 0, "varies", straight),
+                "effect": [self._effect(pick) for pick in picks],
                 "stands_for": [listing(self._names.filter(alike == pick), 3) or None for pick in picks],
             }
         )
+
+    def _effect(self, pick: int) -> str:
+        signals = self.choice.signals
+        feature = self.table.features[signals.columns[pick]]
+        two_names = feature.type == "binary" and feature.levels != ("0", "1")
+        if two_names or signals.coding.slopes[pick] == 0:
+            return "varies"
+        return "rises" if signals.relevance[pick] > 0 else "falls"
 
     def _every_column(self) -> pl.DataFrame:
         signals, (nearest, likeness) = self.choice.signals, self._stand_ins
@@ -114,7 +121,7 @@ class Findings:
                 "weight": signals.weights,
                 "cluster": self.choice.clusters.labels + 1,
                 "nearest": self._names.gather(nearest),
-                "correlation": likeness,
+                "correlation": likeness.round(3),
             }
         )
         read = self.table.overview().select("column", "type", "missing")
@@ -142,7 +149,7 @@ class Findings:
             names=listing(self._chosen["signal"], 3),
         )
         trust = _(
-            "On held-out rows the prediction then misses by {error} on average; the median misses by {guess}.",
+            "On held-out rows the prediction then misses by {error} on average, and guessing the median by {guess}.",
             error=error,
             guess=guess,
         )
@@ -180,7 +187,6 @@ class Findings:
                     Series(_("Guessing the median"), ends, [self._median_error] * 2, "guide"),
                     Series(_("Chosen"), [len(self.choice.picks)], [self._error], "chosen"),
                 ],
-                log_x=len(curve.counts) > 10,
             ),
             Plot(
                 title=_("Predicted against actual"),
@@ -197,7 +203,7 @@ class Findings:
 
 
 def _labels() -> dict[str, Label]:
-    effects = {"rises": _("rises with it"), "falls": _("falls with it"), "varies": _("varies by level")}
+    effects = {"rises": _("rises with it"), "falls": _("falls with it"), "varies": _("depends on its value")}
     compared = _(
         "Every method chooses the same number of signals. Larger Calinski-Harabasz and silhouette figures mean "
         "tighter clusters; the errors are those of boosted trees on held-out rows."

@@ -17,6 +17,9 @@ from grouptech.forecast.selection.clustering import Method
 from grouptech.forecast.selection.signals import Flags
 from grouptech.fuzzy.cmeans import draw_seed
 
+Column = tuple[NDArray[Any], bool]
+"""Numbers, and whether they are codes for names."""
+
 _GAPS = dict.fromkeys(["None", "nan", "<NA>", "NaT"])
 
 
@@ -80,40 +83,48 @@ class SomFwfcmSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 def _features(X: Any) -> tuple[Floats, Flags]:
     """The table as numbers, and which of its columns hold codes for names."""
     if isinstance(X, pl.DataFrame):
-        columns = X.get_columns()
-    elif hasattr(X, "iloc") and X.ndim == 2:
-        columns = [_from_pandas(column) for _name, column in X.items()]
+        columns = map(_coded, X.get_columns())
+    elif hasattr(X, "iloc") and X.ndim == 2 and not all(map(_is_plain, X.dtypes)):
+        columns = map(_from_pandas, (column for _name, column in X.items()))
     else:
-        array = check_array(X, dtype=None, ensure_all_finite=False)
-        if array.dtype.kind not in "OUS":
-            return array.astype(np.float64, copy=False), np.zeros(array.shape[1], bool)
-        columns = [_from_objects(column) for column in array.T]
-    nominal = np.array([column.dtype in (pl.String, pl.Categorical, pl.Enum) for column in columns], bool)
-    values = np.empty((len(X), len(columns)), order="F")
+        X = check_array(X, dtype=None, ensure_all_finite=False)
+        if _is_plain(X.dtype):
+            return X.astype(np.float64, copy=False), np.zeros(X.shape[1], bool)
+        columns = map(_from_objects, X.T)
+    values, nominal = np.empty(X.shape, order="F"), np.zeros(X.shape[1], bool)
     for place, column in enumerate(columns):
-        numbers = column.rank("dense") if nominal[place] else column.to_physical()
-        values[:, place] = numbers.to_numpy()
+        values[:, place], nominal[place] = column
     return check_array(values, ensure_all_finite=False), nominal
 
 
-def _from_pandas(column: Any) -> pl.Series:
-    if column.dtype == "category":
-        return pl.Series(column.astype("string"))
-    return _from_objects(column.to_numpy()) if column.dtype == object else pl.Series(column)
+def _target(y: ArrayLike) -> Floats:
+    numbers, _nominal = _from_objects(column_or_1d(y, warn=True))
+    target: Floats = check_array(numbers, dtype=np.float64, ensure_2d=False, input_name="y")
+    return target
 
 
-def _from_objects(items: NDArray[Any]) -> pl.Series:
+def _is_plain(dtype: object) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+
+
+def _coded(column: pl.Series) -> Column:
+    nominal = column.dtype in (pl.String, pl.Categorical, pl.Enum)
+    if nominal:
+        column = column.rank("dense")
+    return (column if column.dtype == pl.Float64 else column.cast(pl.Float64)).to_numpy(), nominal
+
+
+def _from_pandas(column: Any) -> Column:
+    if _is_plain(column.dtype) or column.dtype == object:
+        return _from_objects(column.to_numpy())
+    return _coded(pl.Series(column.astype("string") if column.dtype == "category" else column))
+
+
+def _from_objects(items: NDArray[Any]) -> Column:
     """Numbers if every item is a number or a gap, and otherwise names."""
-    if items.dtype.kind not in "OUS":
-        return pl.Series(items.astype(np.float64))
+    if _is_plain(items.dtype):
+        return items, False
     texts = [item if isinstance(item, str) else _GAPS.get(str(item), str(item)) for item in items]
     names = pl.Series(texts, dtype=pl.String)
     numbers = names.cast(pl.Float64, strict=False)
-    return numbers if numbers.null_count() == names.null_count() else names
-
-
-def _target(y: ArrayLike) -> Floats:
-    column = _from_objects(column_or_1d(y, warn=True))
-    numbers = column.rank("dense") if column.dtype == pl.String else column
-    target: Floats = check_array(numbers.to_numpy(), dtype=np.float64, ensure_2d=False, input_name="y")
-    return target
+    return _coded(numbers if numbers.null_count() == names.null_count() else names)
