@@ -13,7 +13,7 @@ from grouptech.catalogue import COMMANDS, Command
 from grouptech.cli.progress import showing_progress
 from grouptech.errors import InputError
 from grouptech.messages import LANGUAGE, _, using
-from grouptech.options import Mark, Option, help_texts, options_of
+from grouptech.options import Mark, Option, help_texts, names, options_of
 from grouptech.report import Result
 from grouptech.report.saving import as_json, check_output
 from grouptech.report.terminal import summary
@@ -80,13 +80,19 @@ def _parameter(option: Option, help_text: str) -> inspect.Parameter:
         kind = list[str]
     elif option.is_input or not (kind in (bool, int, float) or get_origin(kind) in (Literal, list, tuple)):
         kind = str
+    # Cyclopts checks a default against its type. It would read `--shared none` as None, were that allowed.
+    if option.repeatable and not option.required:
+        default = names(default)
+    elif default is None:
+        kind = kind | None
     settings = Parameter(
         help=help_text,
         group=_SHARED if option.shared else _OWN,
-        show_default=bool(default) or (default == 0 and default is not False),
+        show_default=(", ".join if default else False) if option.repeatable else default not in (None, False),
         consume_multiple=option.name in _TAKE_SEVERAL,
         negative=None if default is True else (),
         json_list=False,
+        metavar="FILE" if option.is_input or Mark.OUTPUT_FILE in option.marks else None,
     )
     place = inspect.Parameter.POSITIONAL_OR_KEYWORD if option.positional else inspect.Parameter.KEYWORD_ONLY
     return inspect.Parameter(option.name, place, default=default, annotation=Annotated[kind, settings])

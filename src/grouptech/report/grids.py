@@ -107,7 +107,11 @@ def _heatmap(chart: Heatmap) -> Figure:
 
 def _heat(values: NDArray[Any], down: _Bins, across: _Bins) -> Figure:
     gap = 1 if down.count <= _NAMED_ROWS and across.count <= 150 else 0
-    trace = {"type": "heatmap", "z": [plain(row) for row in values.tolist()], "hoverongaps": False}
+    filled = np.isfinite(values)
+    distinct, places = np.unique(values[filled], return_inverse=True)
+    boxes = np.full(values.shape, None, dtype=object)
+    boxes[filled] = np.array(plain(distinct), dtype=object)[places]
+    trace = {"type": "heatmap", "z": boxes.tolist(), "hoverongaps": False}
     return trace | {"xgap": gap, "ygap": gap} | down.placing("y") | across.placing("x")
 
 

@@ -93,6 +93,8 @@ def _plain(value: Any) -> Any:
             pl.selectors.datetime(time_zone="*").dt.to_string("%Y-%m-%dT%H:%M:%S%:z"),
             pl.selectors.date().dt.to_string("%Y-%m-%d"),
         ).to_dicts()
+    if isinstance(value, pl.Series) and value.dtype == pl.String:
+        return value.to_list()
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, np.generic):
