@@ -126,7 +126,7 @@ def play(floor: Floor, jobs: Jobs, watched: int, now: float, seed: int) -> Float
 
 @kernel(inline="always")
 def _draw(pools: Floats, bounds: Ints, pool: int) -> float:
-    return pools[bounds[pool] + int(np.random.random() * (bounds[pool + 1] - bounds[pool]))]  # type: ignore[no-any-return]
+    return float(pools[bounds[pool] + int(np.random.random() * (bounds[pool + 1] - bounds[pool]))])
 
 
 @kernel
@@ -143,4 +143,4 @@ def _after(floor: Floor, station: int, time: float, hours: float) -> float:
     worked = floor.worked_before[low] + min(time, floor.closes[low]) - floor.opens[low] + hours
     while low < last and floor.worked_before[low + 1] < worked - 1e-7:
         low += 1
-    return max(time, floor.opens[low] + worked - floor.worked_before[low])  # type: ignore[no-any-return]
+    return float(max(time, floor.opens[low] + worked - floor.worked_before[low]))

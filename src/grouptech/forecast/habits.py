@@ -49,13 +49,17 @@ def observed_habits(shop: Shop) -> Habits:
         queued = rows[came[rows] + slack <= free[rows]]
         gaps.append(_pool(np.maximum(began[queued] - free[queued], 0)))
         queues.append((rows[:0] if shop.outside[number] else rows, slack))
-    for number in np.flatnonzero(shop.outside):
+    for number in np.flatnonzero(shop.outside).tolist():
         logged = (end - ready)[(station == number) & np.isfinite(end)]
         # An outside step without reports is the pause before the next one, where that did not have to queue.
         after = skipped == number
         prompt = after & (began > free + SECOND)
         pauses = (start - ready)[prompt if prompt.sum() >= 5 else after]
         moves[number] = np.sort((logged if len(logged) >= len(pauses) else pauses)[-_RECENT:])
+    if not len(shop.history.lead_times):
+        # An export of open orders only hides the work that kept them waiting.
+        moves = [pool if outside else _NOTHING for pool, outside in zip(moves, shop.outside, strict=True)]
+        gaps = [_NOTHING] * len(gaps)
     return Habits(moves, gaps, *_queue_rule(shop, queues, came, began))
 
 
@@ -120,8 +124,9 @@ def _priority_ranks(jobs: pl.DataFrame, job: Ints, waited: Floats) -> Floats:
     codes = jobs["priority"].rank("dense").fill_null(0).to_numpy()
     visits = np.bincount(codes[job], minlength=codes.max() + 1)
     totals = np.bincount(codes[job], np.minimum(waited, 30 * DAY), len(visits))
-    means: Floats = np.where(visits > 0, totals / np.maximum(visits, 1), totals.sum() / max(len(job), 1))
-    return means[codes]
+    means = np.where(visits > 0, totals / np.maximum(visits, 1), totals.sum() / max(len(job), 1))
+    ranks: Floats = means[codes]
+    return ranks
 
 
 def detours(shop: Shop) -> tuple[Ints, Floats, list[Ints], Floats]:

@@ -40,6 +40,8 @@ class Hazard:
     names: Vocabulary
     edges: Floats
     """Of the periods, in hours from the moment of the forecast."""
+    odds: Floats
+    """Of finishing in each period, for the average job. The trees learn how each job differs from it."""
     rhythm: Floats
     """For each hour of the week, how common finishes are in it; 1 on average."""
 
@@ -65,10 +67,12 @@ class Hazard:
         known = {
             name: values for name, values in known.items() if np.fmax.reduce(values) > np.fmin.reduce(values)
         }
-        rows, base = _rows(known, owner, period, moments, edges, rhythm)
+        rows, pace = _rows(known, owner, period, moments, edges, rhythm)
+        repeats = count / len(np.unique(jobs))
+        odds = _average_odds(period, ended, np.diff(edges), repeats)
         nominal = [number for number, name in enumerate(known) if name in NOMINAL]
-        trees = _train(rows, ended, base, nominal, count / len(np.unique(jobs)), rng)
-        return cls(trees, list(known), names, edges, rhythm)
+        trees = _train(rows, ended, np.log(odds[period] * pace / _KEPT), nominal, repeats, rng)
+        return cls(trees, list(known), names, edges, odds, rhythm)
 
     def predict(self, shop: Shop, jobs: Ints, levels: Floats) -> Floats:
         """For each job, the hours within which it finishes with each chance in `levels`."""
@@ -81,9 +85,9 @@ class Hazard:
             check_cancelled()
             chunk = np.arange(first, min(first + _CHUNK, len(jobs)))
             owner, period = np.repeat(chunk, periods), np.tile(np.arange(periods), len(chunk))
-            rows, base = _rows(known, owner, period, moments, self.edges, self.rhythm)
-            odds = booster.predict(rows, raw_score=True, num_threads=thread_count()) + base + np.log(_KEPT)
-            risks = np.logaddexp(0, odds).reshape(len(chunk), periods)
+            rows, pace = _rows(known, owner, period, moments, self.edges, self.rhythm)
+            own = booster.predict(rows, raw_score=True, num_threads=thread_count())
+            risks = np.logaddexp(0, own + np.log(self.odds[period] * pace)).reshape(len(chunk), periods)
             finish[chunk] = self._quantiles(np.maximum(risks, 1e-9), moments[chunk], levels)
         return np.clip(finish - history.now, SECOND, history.horizon)
 
@@ -119,6 +123,14 @@ def _edges(left: Floats, watched: Floats) -> Floats:
     return np.unique(np.concatenate([[0], np.maximum(edges, SECOND), tail]).round(4))
 
 
+def _average_odds(period: Ints, ended: Flags, widths: Floats, repeats: float) -> Floats:
+    """A period that few jobs were watched through leans on the rate of all periods."""
+    ends, survivors = (np.bincount(period, weights, len(widths)) for weights in (ended, ~ended / _KEPT))
+    rate = (ends.sum() + 1) / ((survivors + ends / 2 + 1) @ widths)
+    odds: Floats = (ends + repeats * np.minimum(rate * widths, 3)) / (survivors + repeats)
+    return odds
+
+
 def _rhythm(finishes: Floats) -> Floats:
     if np.ptp(finishes) < 2 * WEEK:
         return np.ones(_SLOTS)
@@ -141,7 +153,7 @@ def _rhythm_clock(rhythm: Floats, moments: Floats) -> Floats:
 def _rows(
     known: dict[str, Floats], owner: Ints, period: Ints, moments: Floats, edges: Floats, rhythm: Floats
 ) -> tuple[NDArray[np.float32], Floats]:
-    """One row for each job and period, and the log-odds that the period's length alone would give."""
+    """One row for each job and period, and how common finishes are at that time of week."""
     begins, ends, moment = edges[period], edges[period + 1], moments[owner]
     opening, closing, at_forecast = (_rhythm_clock(rhythm, moment + ahead) for ahead in (begins, ends, 0))
     middle, lead = (begins + ends) / 2, (opening + closing) / 2 - at_forecast
@@ -152,8 +164,7 @@ def _rows(
     for number, values in enumerate(known.values()):
         rows[:, number] = values[owner]
     rows[:, len(known) :] = np.array(extra).T
-    usual = np.log(1.5 / (len(edges) - period) / _KEPT)
-    return rows, usual + np.log((closing - opening) / (ends - begins) + 1e-9)
+    return rows, (closing - opening) / (ends - begins) + 1e-9
 
 
 def _train(

@@ -89,7 +89,8 @@ class History:
 
     def moments_seen(self, jobs: Ints) -> Floats:
         """Now; or for a job that is not released yet, the moment just before it is."""
-        return np.maximum(self.now, self.jobs["release"].to_numpy()[jobs] - SECOND / 2)
+        moments: Floats = np.maximum(self.now, self.jobs["release"].to_numpy()[jobs] - SECOND / 2)
+        return moments
 
     @property
     def lead_times(self) -> Floats:

@@ -8,6 +8,17 @@ def labels() -> dict[str, Label]:
     return _orders() | _machines() | _backtest()
 
 
+def queue_rules() -> dict[str, str]:
+    return {
+        "first_in": _("first in, first out"),
+        "priority": _("by priority"),
+        "due": _("earliest due date first"),
+        "oldest": _("oldest order first"),
+        "shortest": _("shortest job first"),
+        "rush": _("orders that have passed a queue before go first"),
+    }
+
+
 def _orders() -> dict[str, Label]:
     states = {
         "not released": _("not released"),

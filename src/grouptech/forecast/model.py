@@ -98,7 +98,7 @@ class Model:
         file = ModelFile("forecast", _VERSION, document, {"usual": usual.hours})
         if hazard:
             file.texts["trees"] = hazard.trees
-            file.arrays |= {"edges": hazard.edges, "rhythm": hazard.rhythm}
+            file.arrays |= {"edges": hazard.edges, "odds": hazard.odds, "rhythm": hazard.rhythm}
         if network:
             file.arrays |= {f"network_{name}": values for name, values in network.arrays.items()}
         file.save(path)
@@ -118,7 +118,12 @@ class Model:
             learnt = Learnt(usual, None, None)
             if document["hazard"] is not None:
                 hazard = Hazard(
-                    file.texts["trees"], document["hazard"], names, arrays["edges"], arrays["rhythm"]
+                    file.texts["trees"],
+                    document["hazard"],
+                    names,
+                    arrays["edges"],
+                    arrays["odds"],
+                    arrays["rhythm"],
                 )
                 learnt = replace(learnt, hazard=hazard)
             if document["network"] is not None:

@@ -43,7 +43,8 @@ class Network:
         history, names = shop.history, Vocabulary.of(shop.history)
         jobs, moments = draw_snapshots(history, _SNAPSHOTS, rng)
         # As in the paper, only finished orders teach the network.
-        jobs, moments = (values[np.isfinite(history.finishes[jobs])] for values in (jobs, moments))
+        finished = np.isfinite(history.finishes[jobs])
+        jobs, moments = jobs[finished], moments[finished]
         if len(distinct := np.unique(jobs)) < 10:
             return None
         hours, held_out = history.finishes[jobs] - moments, np.isin(jobs, rng.permutation(distinct)[::5])

@@ -145,7 +145,10 @@ def _with_unreported_starts(shop: Shop, where: pl.DataFrame) -> pl.DataFrame:
             queue = np.flatnonzero(waiting & (station == number) & (where["left"].to_numpy() == 1))
             queue = queue[np.argsort(since[queue], kind="stable")][: shop.copies[number]]
             ends = (
-                shop.visits["end"].filter(shop.visits["station"] == number).top_k(shop.copies[number]).sort()
+                shop.visits["end"]
+                .filter(shop.visits["station"] == number)
+                .top_k(int(shop.copies[number]))
+                .sort()
             )
             freed = np.append(np.full(shop.copies[number] - len(ends), -np.inf), ends)
             since[queue], starts[queue] = np.maximum(since[queue], freed[: len(queue)]), True
@@ -158,7 +161,7 @@ def _with_unreported_starts(shop: Shop, where: pl.DataFrame) -> pl.DataFrame:
         holds=pl.when(started).then("station").otherwise("holds"),
         held_step=pl.when(started).then(step).otherwise("held_step"),
         elapsed=pl.when(started).then(pl.lit(clock[1] - clock[0])).otherwise("elapsed"),
-        step=step + started,
+        step=pl.when(step + started < pl.lit(shop.stop).gather("job")).then(step + started).otherwise(-1),
     )
 
 

@@ -4,11 +4,12 @@ import numpy as np
 import polars as pl
 
 from grouptech.forecast.clock import WEEK, Floats
-from grouptech.forecast.labels import labels
+from grouptech.forecast.labels import labels, queue_rules
 from grouptech.forecast.methods import HIGH, LEVELS, LOW, MIDDLE
 from grouptech.forecast.model import Forecast, Model
 from grouptech.forecast.pictures import pictures
 from grouptech.forecast.reasons import duration, explain
+from grouptech.forecast.scores import Backtest
 from grouptech.forecast.shop import Shop
 from grouptech.forecast.shop_state import ShopState
 from grouptech.messages import _, listing, ngettext, note, sentences
@@ -29,7 +30,20 @@ def forecast_report(shop: Shop, model: Model, forecast: Forecast) -> Result:
         tables["backtest"] = model.backtest.scores.with_columns(weight=weight)
         tables["backtest_orders"] = cases.with_columns(
             moment=history.clock.moments(cases["moment"].to_numpy())
-        ).drop("watched")
+        )
+        if not model.backtest.conclusive:
+            note(
+                _(
+                    "Many of the backtest's orders are still open, so the true errors are larger than those shown."
+                )
+            )
+    if model.blend.weights.get("replay"):
+        note(
+            _(
+                "In the replay, each queue is served as the log suggests: {rule}.",
+                rule=queue_rules()[state.habits.rule],
+            )
+        )
     if network := model.learnt.network:
         tables["features"] = pl.DataFrame({"feature": network.features})
     if len(stalled := orders.filter("stalled")["order"]):
@@ -42,7 +56,7 @@ def forecast_report(shop: Shop, model: Model, forecast: Forecast) -> Result:
     return Result(
         study="forecast",
         title=_("Finish dates as of {moment}", moment=history.clock.text(history.now)),
-        headline=_headline(orders, metrics),
+        headline=_headline(orders, metrics, model.backtest),
         metrics=metrics,
         tables={name: table for name, table in tables.items() if table.height or name == "orders"},
         charts=pictures(tables, model),
@@ -154,10 +168,11 @@ def _metrics(orders: pl.DataFrame, machines: pl.DataFrame, model: Model) -> dict
     return metrics | {"stalled_orders": int(orders["stalled"].sum())}
 
 
-def _headline(orders: pl.DataFrame, metrics: dict[str, Metric]) -> str:
+def _headline(orders: pl.DataFrame, metrics: dict[str, Metric], backtest: Backtest | None) -> str:
     if orders.is_empty():
         return _("No order is open.")
-    late, error, bottleneck = (metrics.get(name) for name in ("late_orders", "mae_hours", "bottleneck"))
+    late, bottleneck = metrics.get("late_orders"), metrics.get("bottleneck")
+    error = metrics["mae_hours"] if backtest and backtest.conclusive else None
     stalled = int(orders["stalled"].sum())
     if late is None:
         active = orders if stalled == orders.height else orders.filter(~pl.col("stalled"))

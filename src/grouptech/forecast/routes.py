@@ -81,16 +81,12 @@ def match_steps(
     numbered = _by_number(steps, runs, stations)
     stations = steps["station"].gather(numbered).fill_null(stations)
     seen = pl.col("station").is_in(stations.drop_nulls().unique().implode())
-    if not steps.select(seen.any()).item():
+    if not steps.select(seen.any()).item() and not runs["marker"].all():
         note(
             _("The routings were not used: the log names none of their machines, operations or step numbers.")
         )
         return match_steps(steps.clear(), jobs, runs)
-    # A step that nobody ever reports would keep every order open. Outside work in mid-route stays, as a delay.
-    ordered = jobs["part"].value_counts(name="jobs")
-    passing = pl.col("part").replace_strict(ordered["part"], ordered["jobs"], default=0).sum().over("station")
-    followed = seen.cum_sum(reverse=True).over("part") > 0
-    silent = ~seen & pl.when("outside").then(~followed & (passing >= 3)).otherwise(passing >= _ENOUGH_JOBS)
+    silent = _never_reported(steps.with_columns(seen=seen), jobs, runs.with_columns(station=stations))
     if len(names := steps.filter(silent)["station"].unique(maintain_order=True)):
         note(
             _(
@@ -101,6 +97,28 @@ def match_steps(
         return match_steps(steps.filter(~silent), jobs, runs)
     found = _walked(steps, steps["station"], jobs, runs, stations, numbered)
     return steps.select(_SCHEMA.names()), runs.with_columns(step=found)
+
+
+def _never_reported(steps: pl.DataFrame, jobs: pl.DataFrame, runs: pl.DataFrame) -> pl.Series:
+    """The steps that most jobs have had the time to report, and none has. They would keep every order open.
+
+    Outside work in mid-route stays, as a delay.
+    """
+    seen = pl.col("seen")
+    last_seen = steps.filter(seen).unique("part", keep="last")
+    through = runs.join(last_seen, on=["part", "station"], how="semi").unique("job")
+
+    def passing(some: pl.DataFrame) -> pl.Expr:
+        counts = some["part"].value_counts()
+        return pl.col("part").replace_strict(counts["part"], counts["count"], default=0).sum().over("station")
+
+    followed = seen.cum_sum(reverse=True).over("part") > 0
+    enough = (
+        pl.when("outside")
+        .then(~followed & (passing(through) >= 3))
+        .otherwise(passing(through) >= _ENOUGH_JOBS)
+    )
+    return steps.select(~seen & enough & (2 * passing(through) > passing(jobs))).to_series()
 
 
 def _stations_named(steps: pl.DataFrame, runs: pl.DataFrame) -> pl.Series:
@@ -150,20 +168,7 @@ def with_learnt_routes(history: History) -> History:
     done = runs.filter(free & jobs["finish"].is_not_null().gather(runs["job"]))
     if done.is_empty():
         return history
-    usual = (
-        done.filter(pl.struct("job", "operation").rle_id().is_first_distinct())
-        .group_by("job", maintain_order=True)
-        .agg(pl.col("part").first(), "operation")
-        .group_by("part", "operation", maintain_order=True)
-        .agg(pl.len(), latest=pl.col("job").max())
-        .filter(pl.col("len") >= 0.4 * pl.col("len").sum().over("part"))
-        .sort("part", "len", "latest")
-        .unique("part", keep="last", maintain_order=True)
-        # Two jobs that agree are the least that tells a route from chance.
-        .filter(pl.col("len") >= 2)
-        .select("part", "operation")
-        .explode("operation")
-    )
+    usual = _usual_sequences(done)
     if usual.is_empty():
         return history
     learnt = usual.join(
@@ -177,6 +182,25 @@ def with_learnt_routes(history: History) -> History:
     steps = np.where(found >= 0, found + given.height, runs["step"].to_numpy())
     routings = pl.concat([given, learnt.drop("operation")], how="diagonal")
     return replace(history, routings=routings, runs=history.runs.with_columns(step=steps))
+
+
+def _usual_sequences(done: pl.DataFrame) -> pl.DataFrame:
+    """`part, operation` in route order, for the parts whose finished jobs agree."""
+    commonest = (
+        done.filter(pl.struct("job", "operation").rle_id().is_first_distinct())
+        .group_by("job", maintain_order=True)
+        .agg(pl.col("part").first(), "operation")
+        .group_by("part", "operation", maintain_order=True)
+        .agg(agreeing=pl.len(), latest=pl.col("job").max())
+        .with_columns(jobs=pl.col("agreeing").sum().over("part"))
+        .sort("part", "agreeing", "latest")
+        .unique("part", keep="last", maintain_order=True)
+    )
+    agreeing, repeated = pl.col("agreeing"), commonest.filter(pl.col("jobs") > 1)
+    # One job tells a route only in a shop whose other parts keep to theirs.
+    orderly = repeated.height >= 3 and repeated.select(agreeing.sum() / pl.col("jobs").sum()).item() >= 0.7
+    trusted = commonest.filter(agreeing >= 0.4 * pl.col("jobs"), agreeing >= (1 if orderly else 2))
+    return trusted.select("part", "operation").explode("operation")
 
 
 def _usual_stations(done: pl.DataFrame, runs: pl.DataFrame, given: pl.DataFrame) -> pl.DataFrame:

@@ -57,7 +57,8 @@ class RunTimes:
         hours = (
             self._intercept[station] + self._slope[station] * self._standard(jobs, steps)
         ) * self._factor[steps]
-        return np.maximum(hours, _SHORTEST)
+        expected: Floats = np.maximum(hours, _SHORTEST)
+        return expected
 
     def _standard(self, jobs: Ints, steps: Ints) -> Floats:
         hours: Floats = np.maximum(self._setup[steps] + self._time[steps] * self._quantity[jobs], _SHORTEST)
@@ -75,8 +76,8 @@ def _line(standard: Floats, work: Floats, overall: float) -> tuple[float, float]
     slope = (
         np.average((standard - x) * (work - y), weights=weights) / spread if spread > 1e-6 * x * x else y / x
     )
-    slope = float(np.clip(slope, 0, y / x))
-    return float(y - slope * x), slope
+    slope = np.clip(slope, 0, y / x)
+    return float(y - slope * x), float(slope)
 
 
 def _step_factors(step: Ints, ratios: Floats, steps: int) -> Floats:

@@ -15,7 +15,12 @@ class Backtest:
     scores: pl.DataFrame
     """`method, mae_hours, rmse_hours, mape, coverage`, with the forecast first and the plain median last."""
     cases: pl.DataFrame
-    """`order, moment, watched, forecast_hours, low_hours, high_hours, actual_hours, plain_hours`."""
+    """`order, moment, forecast_hours, low_hours, high_hours, actual_hours, plain_hours`."""
+
+    @property
+    def conclusive(self) -> bool:
+        """Most of its orders have finished. Otherwise the end of the log hides much of the error."""
+        return self.cases["actual_hours"].count() >= 0.6 * self.cases.height
 
     @classmethod
     def of(cls, cases: Cases, forecast: Floats, now: float) -> "Backtest":
@@ -31,7 +36,6 @@ class Backtest:
         details = {
             "order": cases.orders,
             "moment": cases.moment,
-            "watched": watched,
             "forecast_hours": forecast[:, MIDDLE],
             "low_hours": forecast[:, LOW],
             "high_hours": forecast[:, HIGH],

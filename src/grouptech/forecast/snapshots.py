@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
-from grouptech.forecast.clock import WEEK, Floats, Ints
+from grouptech.forecast.clock import SECOND, WEEK, Floats, Ints
 from grouptech.forecast.history import History
 from grouptech.forecast.shop import Shop
 from grouptech.forecast.shop_state import ShopState
@@ -50,21 +50,27 @@ def draw_snapshots(
     release = history.jobs["release"].to_numpy()
     begin = np.maximum(release, history.since)
     length = np.maximum(history.jobs["finish"].fill_null(history.now).to_numpy() - begin, 0)
-    # A few forgotten orders would otherwise fill the sample.
-    weight = np.minimum(length, 3 * np.quantile(length, 0.9) or np.inf)
-    weight *= 0.1 + 0.5 ** ((history.now - begin - length) / half_life)
-    if not weight.sum():
+    if not length.sum():
         return np.empty(0, np.int64), np.empty(0)
-    jobs = np.searchsorted(np.cumsum(weight), (np.arange(count) + rng.random()) / count * weight.sum()).clip(
-        max=len(weight) - 1
-    )
-    moments = begin[jobs] + length[jobs] * rng.random(count)
+    jobs = _spread(length, 4 * count, rng)
+    ages = length[jobs] * rng.random(len(jobs))
+    # Thinning goes by what was known at the moment: going by a job's end would favour some outcomes.
+    recency = 0.1 + 0.5 ** ((history.now - begin[jobs] - ages) / half_life)
+    # A few forgotten orders would otherwise fill the sample.
+    old_age = 2 * np.quantile(length[length > 0], 0.9)
+    kept = _spread(recency / np.maximum(ages / old_age, 1) ** 2, count, rng)
+    jobs, moments = jobs[kept], (begin[jobs] + ages)[kept]
     # Some are seen just before their release, which is how an order to be quoted looks.
     fresh = (rng.random(count) < 0.04) & (release[jobs] >= history.since)
-    return jobs, np.where(fresh, release[jobs] - _INSTANT, moments)
+    return jobs, np.where(fresh, release[jobs] - SECOND / 2, moments)
 
 
-_INSTANT = 1e-4
+def _spread(weights: Floats, count: int, rng: Generator) -> Ints:
+    """`count` rows in proportion to their weights, evenly spaced."""
+    totals = np.cumsum(weights)
+    return np.searchsorted(totals, (np.arange(count) + rng.random()) / count * totals[-1]).clip(
+        max=len(totals) - 1
+    )
 
 
 def describe(history: History, names: Vocabulary, jobs: Ints, moments: Floats) -> dict[str, Floats]:

@@ -11,7 +11,8 @@ _BITS = 40
 def stamps(groups: Ints, hours: Floats) -> Ints:
     """Whole numbers that sort by group and then by time. Infinity is the end of time."""
     ticks = np.clip(np.round(hours * _TICKS_PER_HOUR) + 2 ** (_BITS - 1), 1, 2**_BITS - 1)
-    return (groups.astype(np.int64) << _BITS) + ticks.astype(np.int64)
+    keys: Ints = (groups.astype(np.int64) << _BITS) + ticks.astype(np.int64)
+    return keys
 
 
 class Level:

@@ -190,7 +190,8 @@ def _best_runs(gains: Floats, allowed: Flags) -> Flags:
     )
     decided = np.flatnonzero(np.abs(leads) >= _SWITCH_COST)
     following = np.append(decided, len(ring) - 1)[np.searchsorted(decided, np.arange(len(ring)))]
-    return (np.array(leads)[following] > 0)[spare:-spare]
+    is_open: Flags = np.array(leads)[following] > 0
+    return is_open[spare:-spare]
 
 
 def _silences(events: Floats, hours: Hours) -> Periods:
