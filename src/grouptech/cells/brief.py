@@ -31,6 +31,11 @@ def special_place(name: str) -> int | None:
     return (_PLACES | translated).get(header_key(name))
 
 
+def binds_machines(rules: Constraints) -> bool:
+    """Whether anything is asked besides the number of cells."""
+    return bool(rules.max_size or rules.min_size > 1 or rules.together or rules.apart or rules.pins)
+
+
 @dataclass(frozen=True)
 class Brief:
     objective: Objective
@@ -48,6 +53,8 @@ class Brief:
     """A machine that fits no cell may stay out."""
     residual: bool = False
     set_aside: bool = False
+    keep: bool = False
+    """The current plan stands, and is only added to."""
     seed: int = 0
     time_limit: float | None = None
 

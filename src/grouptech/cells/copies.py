@@ -90,7 +90,7 @@ def _best_within_limit(plan: Plan, brief: Brief, add: Callable[[int | None], Pla
     """Copies go where there is room, or else room is made by grouping all stations anew."""
     limit = brief.rules.max_size
     options = [add(limit)]
-    if limit and brief.objective == "flow" and brief.method == "search" and plan.counts is None:
+    if limit and brief.objective == "flow" and brief.method == "search" and not brief.keep:
         crowded = add(None)
         if crowded.sizes.max() > limit:
             options += _regrouped(crowded, brief)

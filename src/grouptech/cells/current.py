@@ -11,6 +11,7 @@ from grouptech.cells.incidence import Integers
 from grouptech.cells.layout import Layout, cell_name
 from grouptech.cells.plan import PLACE_NAMES, REMAINDER, SHARED, Plan
 from grouptech.cells.planner import make_plan
+from grouptech.cells.search import Judge
 from grouptech.cells.shop import Shop
 from grouptech.messages import NOTES, _, listing, note, using
 from grouptech.partition import Constraints
@@ -18,11 +19,11 @@ from grouptech.tables import Table, TableSource, match_names
 from grouptech.tables.machines import read_plan
 
 
-def read_current(source: TableSource, shop: Shop, brief: Brief, *, edited: bool) -> Layout:
-    """If `edited`, the machines that the brief pins or shares are moved there."""
+def read_current(source: TableSource, shop: Shop, brief: Brief) -> Layout:
+    """If the plan is to be kept, the machines that the brief pins or shares are moved there."""
     table, parts = read_plan(source, "current")
     rows = _stations(table, shop)
-    if edited:
+    if brief.keep:
         rows = _with_moved(rows, brief)
     cells = rows["cell"].drop_nulls().unique(maintain_order=True).to_list()
     names = [name for name in cells if special_place(name) is None]
@@ -58,7 +59,21 @@ def read_current(source: TableSource, shop: Shop, brief: Brief, *, edited: bool)
     new = np.zeros(0, np.int64)
     if parts is not None:
         plan, new = _with_saved_families(plan, parts, number)
+    if brief.keep and (broken := _broken(plan, brief.rules)):
+        note(_("The current plan is kept, although it breaks {options}.", options=listing(broken)))
     return Layout(plan, names, new)
+
+
+def _broken(plan: Plan, rules: Constraints) -> list[str]:
+    standing = plan.present[:, : plan.cell_count]
+    checks = {
+        "--cells": plan.cell_count == (rules.count or plan.cell_count),
+        "--max-machines": (plan.sizes <= (rules.max_size or np.inf)).all(),
+        "--min-machines": (plan.sizes >= rules.min_size).all(),
+        "--together": all(standing[list(group)].all(axis=0).any() for group in rules.together),
+        "--apart": all((standing[list(group)].sum(axis=0) < 2).all() for group in rules.apart),
+    }
+    return [option for option, holds in checks.items() if not holds]
 
 
 def anchored(brief: Brief, shop: Shop, today: Layout | None) -> Brief:
@@ -112,12 +127,11 @@ def _stations(table: Table, shop: Shop) -> pl.DataFrame:
 
 
 def _with_best_families(plan: Plan, residual: bool) -> Plan:
-    from grouptech.cells.search import Judge
-
     in_cells = plan.places >= 0
     ones = plan.shop.ones.of_machines(in_cells)
-    judge = Judge.of(ones, Constraints(), residual or plan.cell_count > ones.part_count)
-    return replace(plan, families=judge.grouping(plan.places[in_cells]).families)
+    judge = Judge(ones, None, residual or plan.cell_count > ones.part_count)
+    families = judge.grouping(plan.places[in_cells]).families
+    return replace(plan, families=np.where(np.isin(families, plan.places), families, REMAINDER))
 
 
 def _with_saved_families(plan: Plan, parts: pl.DataFrame, number: dict[str, int]) -> tuple[Plan, Integers]:

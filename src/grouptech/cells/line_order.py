@@ -32,9 +32,26 @@ def _by_subsets(flows: Floats) -> Integers:
     return np.array(order[::-1], np.int64)
 
 
+def _peeled(flows: Floats) -> Integers:
+    """Eades, Lin and Smyth's order: a machine that feeds no other goes last, and the best feeder first."""
+    left = np.ones(len(flows), bool)
+    sent, received = flows.sum(axis=1), flows.sum(axis=0)
+    nothing = 1e-12 * flows.sum()
+    front: list[int] = []
+    back: list[int] = []
+    while left.any():
+        sinks = left & (sent <= nothing)
+        lead = np.where(received <= nothing, np.inf, sent - received)
+        machine = int(sinks.argmax() if sinks.any() else np.where(left, lead, -np.inf).argmax())
+        (back if sinks.any() else front).append(machine)
+        left[machine] = False
+        sent, received = sent - flows[:, machine], received - flows[machine]
+    return np.array(front + back[::-1])
+
+
 def _by_insertion(flows: Floats) -> Integers:
     net = flows - flows.T
-    order = np.argsort(-net.sum(axis=1), kind="stable")
+    order = _peeled(np.maximum(net, 0))
     improved = True
     while improved:
         check_cancelled()

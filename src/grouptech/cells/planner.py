@@ -10,9 +10,10 @@ from grouptech.cells.flow import Structure, flow_graph, kept_share, nodes_of, st
 from grouptech.cells.incidence import Flags, Incidence, Integers
 from grouptech.cells.methods import Ordering, order_and_cut
 from grouptech.cells.plan import REMAINDER, SHARED, Plan
+from grouptech.cells.search import Judge, best_efficacy
 from grouptech.cells.sharing import find_shared
 from grouptech.cells.shop import Shop
-from grouptech.cells.sizing import knee, part_strangers, size_curve
+from grouptech.cells.sizing import part_strangers, size_curve
 from grouptech.errors import InputError
 from grouptech.messages import _, listing, note
 from grouptech.partition import Constraints, Graph, partition
@@ -50,22 +51,38 @@ def make_plan(shop: Shop, brief: Brief) -> Outcome:
         places[find_shared(shop, places == 0, (places == 0) & ~brief.constrained, brief.seed)] = SHARED
     if not (places == 0).any():
         raise InputError(_("Every machine is kept out of the cells. Share fewer."), option="shared")
-    outcome = (_by_flow if brief.objective == "flow" else _by_efficacy)(shop, brief, places)
-    return replace(outcome, plan=_with_split(outcome.plan, split))
+    group = _by_flow if brief.objective == "flow" else _by_efficacy
+    outcome = group(shop, _with_room(brief, shop.named(split)), places)
+    return replace(
+        outcome, plan=_with_split(outcome.plan, split), limit=brief.rules.max_size or outcome.limit
+    )
+
+
+def _with_room(brief: Brief, split: list[str]) -> Brief:
+    """Cells are formed small enough to take a copy of each machine that is split."""
+    if not split or (limit := brief.rules.max_size) is None:
+        return brief
+    if limit <= len(split):
+        message = _(
+            "--max-machines {limit} leaves no room for the copies of --split ({names}).",
+            limit=limit,
+            names=listing(split),
+        )
+        raise InputError(message, option="split")
+    room = limit - len(split)
+    return replace(brief, rules=replace(brief.rules, max_size=room))
 
 
 def _by_efficacy(shop: Shop, brief: Brief, places: Integers) -> Outcome:
-    from grouptech.cells.search import Judge, best_efficacy
-
     grouped = places == 0
     ones, rules = shop.ones.of_machines(grouped), brief.rules_over(np.flatnonzero(grouped))
     _check_count(rules, ones, brief.residual)
-    judge = Judge.of(ones, Constraints(count=rules.count), brief.residual)
+    judge = Judge(ones, rules.count, brief.residual)
 
     def cluster(matrix: Incidence) -> tuple[Ordering | None, Integers]:
         if brief.method == "search":
             return None, best_efficacy(matrix, rules, brief.residual, brief.seed, brief.time_limit)
-        worth = Judge.of(matrix, Constraints(count=rules.count), brief.residual).worth
+        worth = Judge(matrix, rules.count, brief.residual).worth
         return order_and_cut(brief.method, shop, grouped, matrix, rules, worth)
 
     ordering, cells = cluster(ones)
@@ -116,13 +133,13 @@ def _by_flow(shop: Shop, brief: Brief, places: Integers) -> Outcome:
         )
         return found
 
-    points = [] if rules.max_size else size_curve(graph, rules, len(places) // 2, brief.seed)
-    rules = replace(rules, max_size=rules.max_size or knee(points).limit)
+    points, knee = ([], None) if rules.max_size else size_curve(graph, rules, len(places) // 2, brief.seed)
+    rules = replace(rules, max_size=knee.limit) if knee else rules
     ordering, proved = None, False
     if brief.method == "search":
         with progress(_("Searching for cells")):
             best, proved, _pinned = partition(graph, rules, seed=brief.seed, time_limit=brief.time_limit)
-            labels = min(best, knee(points).labels, key=graph.cut) if points else best
+            labels = min(best, knee.labels, key=graph.cut) if knee else best
             if (placed(labels) == REMAINDER).sum() > len(places) // 5:
                 labels = _paired_up(graph, labels, rules, brief)
             if points and not rules.count:

@@ -101,7 +101,7 @@ def _lists(layout: Layout, outcome: Outcome) -> dict[str, Any]:
             "parts": shop.parts.gather(layout.families[REMAINDER]).to_list(),
         },
         "outside": shop.outside,
-        "order": {"machines": list(dict.fromkeys(machines)), "parts": shop.parts.gather(parts).to_list()},
+        "order": {"machines": list(dict.fromkeys(machines)), "parts": shop.parts.gather(parts)},
     }
 
 
@@ -132,6 +132,13 @@ def _note_doubts(layout: Layout, outcome: Outcome, duplicates: int) -> None:
     if len(plan.bought) - len(outcome.plan.bought) < duplicates:
         note(
             _("Fewer machines are bought than --duplicates allows: no other saves a move within the limits.")
+        )
+    if len(areas := np.flatnonzero(layout.family_sizes[: plan.cell_count] == 0)):
+        note(
+            _(
+                "No part does most of its steps in these cells, so they have no family: {names}.",
+                names=listing(layout.places(areas)),
+            )
         )
     if outcome.curve:
         note(

@@ -13,9 +13,10 @@ from grouptech.messages import _
 from grouptech.partition import Constraints, Graph, Objective, partition
 from grouptech.running import map_tasks
 
-_POINTS = 11
+_POINTS = 9
+_SMALL_CELL = 12
+_CLEAN = 0.9
 _NO_KNEE = 0.2
-_CHANCE_WEIGHT = 0.3
 
 
 class Point(NamedTuple):
@@ -31,38 +32,46 @@ class Point(NamedTuple):
         return (self.kept - self.chance) / (1 - self.chance) if self.chance < 1 - 1e-9 else 0
 
 
-def size_curve(graph: Graph, rules: Constraints, half: int, seed: int) -> list[Point]:
-    """The best cells for a range of limits. Above `half`, only cells that are all but separate count."""
+def size_curve(graph: Graph, rules: Constraints, half: int, seed: int) -> tuple[list[Point], Point]:
+    """The best cells for a range of limits, and the knee among them.
+
+    The knee is where larger cells gain no more than chance would give them, which is where modularity peaks.
+    """
     _blocks, sizes, _clashes = rules.blocks(graph.nodes)
     least = max(2, rules.min_size, int(sizes.max()), -(-graph.nodes // (rules.count or graph.nodes)))
     most = max(least, graph.nodes - 2 * ((rules.count or 2) - 1))
     usual = min(max(half, least), most)
-    limits = np.arange(least, usual + 1) if usual - least < _POINTS else np.geomspace(least, usual, _POINTS)
-    wanted = [*sorted({round(limit) for limit in limits}), *sorted({(usual + most + 1) // 2, most} - {usual})]
-    found = map_tasks(partial(_point, graph, rules, seed), wanted, label=_("Trying cell sizes"))
+    modularity = Objective.modularity(graph)
+    try:
+        groups = partition(graph, replace(rules, max_size=usual), modularity, seed=seed, effort=QUICK).labels
+    except InputError:
+        # The constraints need a larger cell, or cannot be met, which this search then says.
+        groups = partition(graph, rules, modularity, seed=seed).labels
+    natural = _judged(graph, max(int(np.bincount(groups).max()), least), groups)
+    spaced = np.arange(least, usual + 1) if usual - least < _POINTS else np.geomspace(least, usual, _POINTS)
+    limits = {*map(round, spaced), natural.limit, *range(usual + 1, min(most, _SMALL_CELL) + 1)}
+    found = map_tasks(partial(_point, graph, rules, seed), sorted(limits), label=_("Trying cell sizes"))
+    points = {point.limit: point for point in found if point}
+    points[natural.limit] = max(points.get(natural.limit, natural), natural, key=lambda point: point.kept)
+    # A small shop may have one cell with most of its machines, if that cell stands all but alone.
     curve = [
         point
-        for point in found
-        if point and (point.limit <= usual or (point.separation > 0.9 and point.kept - point.chance > 0.2))
+        for limit, point in sorted(points.items())
+        if limit <= max(usual, natural.limit)
+        or (point.separation > _CLEAN and point.kept - point.chance > 0.2)
     ]
-    if curve:
-        return curve
-    # The constraints need one very large cell, or cannot be met, which this search then says.
-    labels = partition(graph, rules, Objective.modularity(graph), seed=seed).labels
-    return [_judged(graph, int(np.bincount(labels).max()), labels)]
+    return curve, _knee(curve, natural)
 
 
-def knee(curve: list[Point]) -> Point:
-    """The smallest limit that separates the flow about as well as any.
-
-    Where no size separates it, the curve has no knee, and there are about as many cells as machines in each.
-    """
-    best = max(point.separation for point in curve)
+def _knee(curve: list[Point], natural: Point) -> Point:
+    best = max(point.separation for point in [*curve, natural])
     if best < _NO_KNEE:
-        customary = np.sqrt(len(curve[0].labels))
-        return min(curve, key=lambda point: abs(point.limit - customary))
-    enough = max(best - 0.1 * abs(best), 1 - 1.25 * (1 - best) - 0.005)
-    return next(point for point in curve if point.separation >= min(enough, best))
+        # No size separates the flow, so there are about as many cells as machines in each.
+        return min(curve, key=lambda point: abs(point.limit - np.sqrt(len(point.labels))))
+    larger = [point for point in curve if point.limit >= natural.limit]
+    # Modularity would cut a long flow line in two; a larger cell that leaves hardly a move outside is better.
+    clean = [point for point in larger if 1 - point.separation <= 1.25 * (1 - best) + 0.005]
+    return clean[0] if clean and best > _CLEAN and 1 - natural.separation > 2 * (1 - best) else larger[0]
 
 
 def part_strangers(graph: Graph, labels: Integers, rules: Constraints, seed: int) -> Integers:
@@ -73,7 +82,9 @@ def part_strangers(graph: Graph, labels: Integers, rules: Constraints, seed: int
     within = graph._replace(weights=graph.weights * (labels[graph.owners] == labels[graph.others]))
     masses = Objective.modularity(graph).masses
     assert masses is not None
-    goal = Objective(masses=masses * np.sqrt(_CHANCE_WEIGHT))
+    # The noisier the shop, the more even strangers exchange.
+    masses = masses * np.sqrt(min(1.2 - _judged(graph, 0, labels).separation, 0.7))
+    goal = Objective(masses=masses)
     finer = partition(
         within, replace(rules, max_size=int(np.bincount(labels).max())), goal, seed=seed, effort=QUICK
     )
@@ -90,7 +101,7 @@ def _worth(graph: Graph, groups: Integers, cells: Integers, masses: Floats) -> F
     count = int(groups.max()) + 1
     cell_of_group = np.zeros(count, np.int64)
     cell_of_group[groups] = cells
-    worth = graph.inside(groups, count) - _CHANCE_WEIGHT * totals(groups, masses, count) ** 2
+    worth = graph.inside(groups, count) - totals(groups, masses, count) ** 2
     return totals(cell_of_group, worth, int(cells.max()) + 1)
 
 

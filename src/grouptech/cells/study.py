@@ -120,8 +120,10 @@ def form_cells(
         together=names(together),
         apart=names(apart),
     )
-    brief = replace(brief, residual=residual, set_aside=set_aside, seed=seed, time_limit=time_limit)
-    today = None if current is None else read_current(current, shop, brief, edited=keep)
+    brief = replace(
+        brief, residual=residual, set_aside=set_aside, keep=keep, seed=seed, time_limit=time_limit
+    )
+    today = None if current is None else read_current(current, shop, brief)
     if keep:
         if today is None:
             raise InputError(_("--keep needs the plan to keep. Add --current FILE."), option="keep")

@@ -9,7 +9,7 @@ import polars as pl
 
 from grouptech.messages import _, note
 from grouptech.tables import numbers
-from grouptech.tables.roles import Role
+from grouptech.tables.roles import Role, header_key
 from grouptech.tables.sheet import Sheet
 
 TimePer = Literal["piece", "lot"]
@@ -42,7 +42,13 @@ class TimeRole(Role):
 
     def rank(self, header: str) -> int | None:
         plain = super().rank(header)
-        return plain if plain is not None else super().rank(_NOISE.sub(" ", _words(header)))
+        if plain is not None:
+            return plain
+        rest = _NOISE.sub(" ", _words(header))
+        # "Minutes per lot" is all unit and basis.
+        return super().rank(
+            rest if header_key(rest) or not unit_in(header) or not basis_in(header)[0] else "hours"
+        )
 
 
 _PERIODS = {
@@ -81,7 +87,7 @@ TIME = TimeRole(
     weak="run time, run, cycle time, cycle, piece time, unit time, processing time, process time, operation time, "
     "op time, machining time, standard time, std time, lot time, batch time, total operation time, total time, "
     "stückzeit, bearbeitungszeit, taktzeit, zykluszeit, te, zeit, 单件工时, 单件时间, 加工时间, 加工工时, 运行时间, "
-    "标准工时, 节拍, 工时, 时间, duration, hours, minutes, seconds, hours per piece, minutes per piece",
+    "标准工时, 节拍, 工时, 时间, duration, hours, minutes, seconds",
     kind="text",
     required=False,
 )

@@ -1,0 +1,64 @@
+import polars as pl
+import pytest
+
+from grouptech import InputError, form_cells
+
+DEPARTMENTS = pl.DataFrame(
+    {
+        "Work Center": ["Saw", "Lathe", "Mill", "Drill", "Grinder", "Hone"],
+        "Department": ["Cutting", "Cutting", "Cutting", "Finishing", "Finishing", "Finishing"],
+    }
+)
+
+
+def test_today_is_scored_by_the_same_metrics(two_lines):
+    result = form_cells(two_lines, current=DEPARTMENTS)
+    assert (result.metrics["current_inter_cell_moves"], result.metrics["inter_cell_moves"]) == (390, 20)
+    assert result.tables["comparison"].select("plan", "inter_cell_moves").rows() == [
+        ("current", 390),
+        ("proposed", 20),
+    ]
+    assert "against 51% today" in result.headline
+
+
+def test_keep_reports_the_plan_as_given_with_pins_as_edits(shops, two_lines):
+    kept = form_cells(two_lines, current=DEPARTMENTS, keep=True, pin="Mill=finishing")
+    assert shops.cells(kept) == [["Drill", "Grinder", "Hone", "Mill"], ["Lathe", "Saw"]]
+    assert kept.metrics["inter_cell_moves"] == 210
+    with pytest.raises(InputError, match="--current"):
+        form_cells(two_lines, keep=True)
+
+
+@pytest.mark.parametrize("options", [{}, {"duplicates": 3}, {"objective": "efficacy"}, {"lang": "zh"}])
+def test_a_saved_workbook_reads_back_as_the_same_plan(demo_workbook, tmp_path, options):
+    result = form_cells(demo_workbook, **options)
+    result.save(tmp_path / "plan.xlsx")
+    again = form_cells(
+        demo_workbook, current=tmp_path / "plan.xlsx", keep=True, objective=options.get("objective")
+    )
+    assert again.tables["machines"].equals(result.tables["machines"])
+    for metric in ("inter_cell_moves", "shared_moves", "efficacy", "peak_load"):
+        assert again.metrics[metric] == pytest.approx(result.metrics[metric])
+
+
+def test_an_edited_workbook_is_scored(two_lines, tmp_path):
+    openpyxl = pytest.importorskip("openpyxl")
+    form_cells(two_lines).save(path := tmp_path / "plan.xlsx")
+    book = openpyxl.load_workbook(path)
+    next(row for row in book["Machines"].rows if row[0].value == "Hone")[1].value = "Cell 1"
+    book.save(path)
+    assert form_cells(two_lines, current=path).metrics["current_inter_cell_moves"] == 180
+
+
+def test_a_new_part_is_placed_in_a_saved_plan(shops, two_lines, tmp_path):
+    form_cells(two_lines).save(tmp_path / "plan.xlsx")
+    new = shops.of("Saw Mill Drill").with_columns(part=pl.lit("New"))
+    result = form_cells(pl.concat([two_lines, new]), current=tmp_path / "plan.xlsx", keep=True)
+    assert result.tables["new_parts"].rows() == [("New", "Cell 2", ["Saw"])]
+    assert "The new part New goes to Cell 2." in result.headline
+
+
+def test_machines_that_the_current_plan_lacks_are_reported(two_lines):
+    result = form_cells(two_lines, current=DEPARTMENTS.head(5), keep=True)
+    assert result.to_dict()["unassigned"]["machines"] == ["Hone"]
+    assert any("Hone" in note and "no cell" in note for note in result.notes)
