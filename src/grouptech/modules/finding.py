@@ -76,7 +76,7 @@ def find_modules(
         _refuse("search", max_size=max_size, together=together, apart=apart, time_limit=time_limit)
 
     structure = Structure.weighed(read_interactions(matrix, "matrix"), weight, negative)
-    uses = None if products is None else read_products(products, "products")
+    uses = None if products is None else read_products(products, "products", structure.names)
     todays_modules = None if current is None else read_current(current, structure.names)
     rules = Constraints.parse(
         structure.names,

@@ -99,6 +99,8 @@ def leap_to_modules(search: Search, importance: Floats, by_objective: bool) -> L
             "--method frog-leap takes up to {limit:,} components. Use --method search.", limit=MAX_COMPONENTS
         )
         raise InputError(message, option="method")
+    if importance.min() <= 0:
+        raise InputError(_("Each --importance must be above 0."), option="importance")
     scaled = standardised(structure.graph.among(members), importance[members])
     places = np.unique(scaled.owners[scaled.weights > 0])
     linked, alone = members[places], np.delete(members, places)

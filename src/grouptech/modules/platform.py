@@ -1,14 +1,17 @@
-"""The platform of a proposal, which may take just the shared part of a module that has clear parts."""
+"""The platform of a proposal,  which may take just the shared part of a module."""
 
 from dataclasses import replace
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from grouptech.messages import _, listing, note
+from grouptech.modules.architecture import BUS
 from grouptech.modules.family import Family
 from grouptech.modules.proposal import Proposal
 from grouptech.modules.search import Search
+from grouptech.partition.graph import Integers
 
 _SMALLEST_PART = 3
 
@@ -20,8 +23,8 @@ def find_platform(
     labels = proposal.architecture.labels
     family = Family.matched(uses, proposal.placed(), share)
     outside = ~proposal.names.is_in(family.platform["component"].implode()).to_numpy()
-    nested = proposal.nested or search.nest(np.where(outside, labels, -1), 2)
-    if not nested:
+    nested = proposal.nested or [_first_cut(proposal, family, search, outside)]
+    if not nested[0][outside].any():
         return proposal, family
     finer = replace(proposal, nested=nested)
     parts = replace(family, placed=finer.placed(divided=outside & (nested[0] > 0))).platform
@@ -39,3 +42,12 @@ def find_platform(
     divided = np.isin(labels, modules)
     proposal = replace(proposal, nested=proposal.nested or [nested[0] * divided])
     return proposal, replace(family, placed=proposal.placed(divided))
+
+
+def _first_cut(proposal: Proposal, family: Family, search: Search, outside: NDArray[np.bool_]) -> Integers:
+    """Submodules outside the platform: a module's clear parts, or else its varying borderline components."""
+    labels = proposal.architecture.labels
+    (clear,) = search.nest(np.where(outside, labels, BUS), 2) or [0 * labels]
+    varying = family.components.filter(pl.col("reach") < family.platform_share)["component"]
+    stray = outside & proposal.memberships.borderline & proposal.names.is_in(varying.implode()).to_numpy()
+    return np.where(clear > 0, clear, np.isin(labels, labels[stray]) * (1 + stray))

@@ -14,6 +14,8 @@ from grouptech.running import map_seeded, workers
 
 Parents = tuple[Integers, Integers]
 
+_MOST_FLAT = 300
+
 
 @dataclass(frozen=True)
 class _Breeder:
@@ -25,10 +27,17 @@ class _Breeder:
     sweeps: int
 
     def __call__(self, parents: Parents | None, rng: np.random.Generator) -> Solution:
-        level = self.level
+        level, nodes = self.level, len(self.level.sizes)
+        if parents is None and not self.scoring.limited and nodes <= _MOST_FLAT and rng.random() < 0.3:
+            # Coarse levels always lead the same way; runs without them end in other valleys.
+            starts = [rng.permutation(nodes) % rng.integers(2, nodes + 2) for _run in range(2)]
+            runs = [
+                anneal(level, self.scoring, start, self.sweeps, rng.uniform(0.3, 1), rng) for start in starts
+            ]
+            return min(runs, key=lambda found: found.rank)
         if parents is None:
             # Nodes that must stay apart from others are fenced off, so that no piece holds a clash.
-            fences = np.where(np.diff(level.clashes.starts) > 0, np.arange(len(level.sizes)), -1)
+            fences = np.where(np.diff(level.clashes.starts) > 0, np.arange(nodes), -1)
             piece = min(self.largest, int(level.sizes.sum()) // max(self.scoring.required, 4)) // 2
             return self._descend(level, fences, None, piece, rng)
         first, second = parents
@@ -50,7 +59,9 @@ class _Breeder:
             return anneal(
                 level, self.scoring, rng.permutation(nodes) % self.scoring.slots, self.sweeps, 1, rng
             )
-        return anneal(level, self.scoring, labels, self.sweeps, rng.uniform(0.15, 0.6), rng)
+        # Full groups need more heat, since nodes can then only swap.
+        heat = rng.uniform(0.15, 0.6) if self.scoring.limited else rng.uniform(0.05, 0.25)
+        return anneal(level, self.scoring, labels, self.sweeps, heat, rng)
 
 
 def evolve(
@@ -60,13 +71,14 @@ def evolve(
     nodes = len(level.sizes)
     scale = effort ** (1 / 3)
     # Under size limits most steps are swaps, of which there are far more to try than moves.
-    limited = bool(scoring.faults[0].any() or scoring.required)
-    sweeps = max(30, int((1200 if limited else 170) * scale * min(1, (200 / nodes) ** 0.4)))
+    limited = scoring.limited
+    full = 1200 * min(1, 100 / nodes) ** 0.6 if limited else 170 * min(1, 200 / nodes) ** 0.4
+    sweeps = max(30, int(full * scale))
     size = max(2, round((12 if limited else min(8, nodes / 4)) * scale))
     breeder = _Breeder(level, scoring, largest, sweeps)
     rng = np.random.default_rng(seed)
     population: list[Solution] = []
-    parents: list[Parents | None] = [None] * size
+    parents: list[Parents | None] = [None] * (size if limited else 2 * size)
     improved = 0
     for generation in range(1 + round(7 * scale**2)):
         # Starting threads costs more than a small generation does.

@@ -18,6 +18,10 @@ class Scoring(NamedTuple):
     slots: int
     """The most groups that there can be."""
 
+    @property
+    def limited(self) -> bool:
+        return bool(self.required or self.faults[0].any())
+
 
 class Level(NamedTuple):
     """A graph whose nodes each stand for one or more of the user's."""

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from grouptech.messages import _, listing, note
 from grouptech.tables.marks import read_marks
 from grouptech.tables.names import join_spellings
-from grouptech.tables.reader import all_sheets, read_sheet
+from grouptech.tables.reader import read_sheet
 from grouptech.tables.roles import Columns, Role
 from grouptech.tables.settings import reading
 from grouptech.tables.sheet import Sheet, Table
 from grouptech.tables.sources import TableSource, is_file, load_grids
-from grouptech.tables.square import Square, explain_misfit, filled_cells, find_square
+from grouptech.tables.square import Square, explain_misfit, filled_cells, find_square, with_plain_header
 
 MAX_COMPONENTS = 100_000
 MAX_INTERACTIONS = 5_000_000
@@ -74,7 +74,7 @@ INTERACTIONS = Columns(
         kind="text",
         required=False,
     ),
-    other_shape=lambda sheet: find_square(sheet) is not None,
+    other_shape=lambda sheet: find_square(with_plain_header(sheet)) is not None,
     sheet_names="interactions, interfaces, dsm, mates, 矩阵, 关联矩阵, 交互",
 )
 
@@ -118,9 +118,10 @@ class Interactions:
 def read_interactions(source: TableSource, name: str) -> Interactions:
     if layers := _layer_sheets(source, name):
         return _from_layers(layers)
-    sheet = read_sheet(source, INTERACTIONS, name)
-    # A short list such as "from, to" over two rows is square too.
-    if (sheet.frame.height > 5 or not sheet.has(INTERACTIONS)) and (square := find_square(sheet)):
+    sheet = with_plain_header(read_sheet(source, INTERACTIONS, name))
+    square = find_square(sheet)
+    # Two rows of numbers under "from, to" are square too.
+    if square and not (len(square.columns) == sheet.frame.width and sheet.has(INTERACTIONS)):
         return _from_square(sheet, square)
     if not sheet.has(INTERACTIONS):
         explain_misfit(sheet)
@@ -131,13 +132,19 @@ def _layer_sheets(source: TableSource, name: str) -> list[tuple[Sheet, Square]]:
     """The matrices of a workbook that has one for each kind, on sheets named for the kinds."""
     if not is_file(source) or name in reading().sheets:
         return []
-    titles = [grid.origin.sheet or "" for grid in load_grids(source, name)]
-    if sum(_KIND.rank(title) is not None for title in titles) < 2:
-        return []
-    sheets = [
-        s for s in all_sheets(source, INTERACTIONS, name) if _KIND.rank(s.origin.sheet or "") is not None
+    grids = [
+        grid
+        for grid in load_grids(source, name)
+        if _KIND.rank(grid.origin.sheet or "") is not None and grid.cells.height > 1 and not grid.hidden
     ]
-    return [(sheet, square) for sheet in sheets if (square := find_square(sheet))]
+    if len(grids) < 2:
+        return []
+    sheets = [with_plain_header(read_sheet((grid,), INTERACTIONS, name)) for grid in grids]
+    layers = [(sheet, square) for sheet in sheets if (square := find_square(sheet))]
+    if layers:
+        for sheet in (sheet for sheet in sheets if not any(sheet is read for read, _square in layers)):
+            explain_misfit(sheet)
+    return layers
 
 
 def _from_layers(layers: list[tuple[Sheet, Square]]) -> Interactions:

@@ -1,10 +1,12 @@
 """Which products use which components: a list, or a grid of components by products."""
 
+import re
+
 import polars as pl
 
 from grouptech.messages import _, listing, note
 from grouptech.tables import numbers
-from grouptech.tables.names import join_spellings
+from grouptech.tables.names import join_spellings, name_key
 from grouptech.tables.reader import read_sheet
 from grouptech.tables.roles import Columns, Role
 from grouptech.tables.sheet import Sheet, Table
@@ -35,19 +37,17 @@ _DESCRIPTIONS = Role(
 
 
 def _is_grid(sheet: Sheet) -> bool:
-    """The corner names components or products, and no other header names the other."""
-    found = {
-        role
-        for role in (COMPONENT, _PRODUCT)
-        for header in sheet.headers[1:]
-        if role.rank(header) is not None
-    }
-    return not found and sheet.frame.width > 2 and _grid_rows(sheet) is not None
+    """The corner is blank or names components or products, and no other header does."""
 
+    def names_a_side(header: str) -> bool:
+        return any(role.rank(header) is not None for role in (COMPONENT, _PRODUCT))
 
-def _grid_rows(sheet: Sheet) -> Role | None:
-    corner = (sheet.raw_headers[0] or "").replace("\\", "/").partition("/")[0]
-    return next((role for role in (COMPONENT, _PRODUCT) if role.rank(corner) is not None), None)
+    corner = re.split(r"[\\/]", sheet.raw_headers[0] or "")[0]
+    return (
+        sheet.frame.width > 2
+        and (not corner or names_a_side(corner))
+        and not any(map(names_a_side, sheet.headers[1:]))
+    )
 
 
 PRODUCTS = Columns(
@@ -66,11 +66,14 @@ PRODUCTS = Columns(
 )
 
 
-def read_products(source: TableSource, name: str) -> pl.DataFrame:
-    """Distinct rows of `product, component, variant, volume`. No stated variant is ""; no volumes are null."""
+def read_products(source: TableSource, name: str, components: list[str]) -> pl.DataFrame:
+    """Distinct rows of `product, component, variant, volume`. No stated variant is ""; no volumes are null.
+
+    The known `components` tell which way round a grid is.
+    """
     sheet = read_sheet(source, PRODUCTS, name)
     uses = (
-        _from_grid(sheet)
+        _from_grid(sheet, components)
         if not sheet.has(PRODUCTS) and _is_grid(sheet)
         else _from_list(sheet.typed(PRODUCTS))
     )
@@ -107,10 +110,12 @@ def _from_list(table: Table) -> pl.DataFrame:
     return uses.with_columns(volume=first).filter(pl.col("quantity").ne_missing(0))
 
 
-def _from_grid(sheet: Sheet) -> pl.DataFrame:
+def _from_grid(sheet: Sheet, components: list[str]) -> pl.DataFrame:
     """A tick or a number is a use; any other text is the variant that is used."""
-    by_component = _grid_rows(sheet) is COMPONENT
-    down = sheet.names(sheet.headers[0])
+    down, known = sheet.names(sheet.headers[0]), name_key(pl.Series(components)).implode()
+    by_component = (
+        name_key(down).is_in(known).sum() >= name_key(pl.Series(sheet.headers[1:])).is_in(known).sum()
+    )
     for position in down.is_null().arg_true().head(1):
         raise sheet.error(_("{header} is empty.", header=sheet.headers[0]), position, sheet.headers[0])
     across = [header for header in sheet.headers[1:] if _DESCRIPTIONS.rank(header) is None]

@@ -2,6 +2,8 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
+from itertools import chain, islice, product
 from string import ascii_uppercase
 from typing import NamedTuple
 
@@ -10,6 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from grouptech.messages import _, listing, note
+from grouptech.tables.header import unique_headers
 from grouptech.tables.joining import match_names
 from grouptech.tables.names import as_text, name_key
 from grouptech.tables.roles import Role, header_key
@@ -36,6 +39,24 @@ class Cells(NamedTuple):
     texts: pl.Series
 
 
+def with_plain_header(sheet: Sheet) -> Sheet:
+    """Without a second header row of numbers or names, and with the corner cell that R leaves out."""
+    height, width = sheet.frame.shape
+    if width < max(height, 3):
+        return sheet
+    first = sheet.text(sheet.headers[0]).to_list()
+    if sheet.overflow and set(sheet.raw_headers[:-1]) == set(first):
+        raw = [None, *sheet.raw_headers[:-1]]
+        frame = sheet.frame.rename(dict(zip(sheet.headers, unique_headers(raw), strict=True)))
+        return replace(sheet, frame=frame, raw_headers=raw, overflow=None)
+    if first[0] is None and height > 2:
+        top = [str(cell) for cell in sheet.frame.row(0) if cell is not None][1 - height :]
+        down = [sheet.text(header).to_list()[1:] for header in sheet.headers[:_LABEL_COLUMNS]]
+        if len(set(top)) == height - 1 and top in [*_countings(height - 1), *down]:
+            return sheet.filter(pl.Series(np.arange(height) > 0))
+    return sheet
+
+
 def find_square(sheet: Sheet) -> Square | None:
     """The layout, if the sheet is a square matrix."""
     height, headers = sheet.frame.height, sheet.headers
@@ -45,8 +66,8 @@ def find_square(sheet: Sheet) -> Square | None:
             return Square(_names(sheet, labels, body, header), body)
     if len(headers) < height:
         return None
-    for counted in ([str(n + 1) for n in range(height)], [str(n) for n in range(height)], ascii_uppercase):
-        if body := _columns_of(sheet, pl.Series(list(counted)[:height], dtype=pl.String)):
+    for counted in _countings(height):
+        if body := _columns_of(sheet, pl.Series(counted, dtype=pl.String)):
             return Square(_names(sheet, labels, body, None), body)
     return _staircase(sheet) or _without_row_names(sheet)
 
@@ -75,6 +96,14 @@ def explain_misfit(sheet: Sheet) -> None:
             "Only in the columns: {columns}.",
             rows=listing(down.filter(~in_columns)) or "-",
             columns=listing(across.filter(~in_rows)) or "-",
+        )
+        raise sheet.error(problem)
+    numbered = [cell for cell in sheet.raw_headers if cell and cell.isdigit()]
+    if len(numbered) > 2 and numbered in _countings(len(numbered)):
+        problem = _(
+            "a matrix must be square, but this has {rows:,} rows and {columns:,} columns.",
+            rows=sheet.frame.height,
+            columns=len(numbered),
         )
         raise sheet.error(problem)
 
@@ -112,7 +141,8 @@ def _columns_of(sheet: Sheet, labels: pl.Series, after: str | None = None) -> di
     start = 0 if after is None else sheet.headers.index(after) + 1
     headers, across = sheet.headers[start:], sheet.raw_headers[start:]
     if after is not None and not rows.keys() <= set(across):
-        written = pl.Series(across, dtype=pl.String)
+        # Polars' own CSV reader leaves the doubled quotes in a header.
+        written = pl.Series(across, dtype=pl.String).str.replace_all('""', '"', literal=True)
         if _loose_keys(written).is_in(_loose_keys(labels).implode()).sum() < len(rows):
             return None
         across = match_names(
@@ -123,6 +153,13 @@ def _columns_of(sheet: Sheet, labels: pl.Series, after: str | None = None) -> di
         return None
     beside = [header for header in headers[headers.index(next(iter(body))) :] if header not in body]
     return None if any(_is_lost_column(sheet, header) for header in beside) else body
+
+
+def _countings(count: int) -> list[list[str]]:
+    """The ways to number rows: from 1, from 0, and by letters as a spreadsheet does."""
+    letters = chain.from_iterable(product(ascii_uppercase, repeat=length) for length in (1, 2, 3, 4))
+    numbers = [str(number) for number in range(count + 1)]
+    return [numbers[1:], numbers[:-1], ["".join(word) for word in islice(letters, count)]]
 
 
 def _loose_keys(names: pl.Series) -> pl.Series:
@@ -141,9 +178,8 @@ def _holds_marks(column: pl.Series) -> bool:
 def _names(sheet: Sheet, labels: dict[str, pl.Series], body: dict[str, int], key: str | None) -> list[str]:
     """The rows' names. Where the columns go by a row number or letter, the names stand in another column."""
     height = sheet.frame.height
-    counted = [str(n + 1) for n in range(height)]
     keys = None if key is None else labels[key].to_list()
-    if keys is not None and not all(re.fullmatch(r"\d{1,4}|[A-Za-z]{1,2}", label) for label in keys):
+    if keys is not None and {label.upper() for label in keys} not in map(set, _countings(height)):
         return keys
     others = {h: column for h, column in labels.items() if h != key and h not in body and column.count()}
     wordy = [header for header, column in others.items() if key is None or not _holds_marks(column)]
@@ -161,14 +197,19 @@ def _names(sheet: Sheet, labels: dict[str, pl.Series], body: dict[str, int], key
     uses = Counter(names)
     return [
         number if name is None else name if uses[name] == 1 else f"{name} ({number})"
-        for name, number in zip(names, keys or counted, strict=True)
+        for name, number in zip(names, keys or _countings(height)[0], strict=True)
     ]
 
 
 def _staircase(sheet: Sheet) -> Square | None:
     """One triangle without its empty row and column: rows B to E under columns A to D, or the reverse."""
     down, across = sheet.text(sheet.headers[0]).to_list(), sheet.headers[1:]
-    if len(down) != len(across) or len(down) < 3 or len({*down, *across} - {None}) != len(down) + 1:
+    if (
+        None in sheet.raw_headers[1:]
+        or len(down) != len(across)
+        or len(down) < 3
+        or len({*down, *across} - {None}) != len(down) + 1
+    ):
         return None
     if down[:-1] == across[1:]:
         return Square([across[0], *down], {header: place for place, header in enumerate(across)}, 1)

@@ -1,0 +1,150 @@
+"""The modules study: coordination cost on real matrices, planted platforms, and large products."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import grouptech as gt
+from benchmarks.harness import benchmark, data, grouptech_command, measured, peer, timed
+from grouptech.examples.modules import planted_family
+from grouptech.partition import Graph, Objective, partition
+
+
+def real_matrices():
+    for name, best in pl.read_csv(data("modules/dsm/reference.csv"))["name", "best_thebeau_cost"].rows():
+        yield name, data(f"modules/dsm/{name}.csv"), best
+
+
+def values_of(path):
+    return pl.read_csv(path, infer_schema_length=None)[:, 1:].to_numpy().astype(float)
+
+
+def cost(matrix, labels):
+    rows, columns = np.nonzero(matrix)
+    spans = np.where(labels[rows] == labels[columns], np.bincount(labels)[labels[rows]], len(labels))
+    return float(matrix[rows, columns] @ spans)
+
+
+def leiden_sweep(matrix):
+    leidenalg = peer("leidenalg")
+    graph = peer("igraph").Graph.Weighted_Adjacency(matrix + matrix.T, mode="undirected")
+    kind = leidenalg.RBConfigurationVertexPartition
+    return [
+        leidenalg.find_partition(graph, kind, weights="weight", resolution_parameter=resolution, seed=seed)
+        for resolution in np.geomspace(0.1, 10, 21)
+        for seed in range(3)
+    ]
+
+
+def against_leiden(name, path, best):
+    matrix = values_of(path)
+    result, whole = timed(lambda: gt.find_modules(path, objective="thebeau", bus="none"), repeat=3, warm=True)
+    goal = Objective.coordination(len(matrix))
+    _found, search = timed(lambda: partition(Graph.from_matrix(matrix), None, goal), repeat=3)
+    runs, sweep = timed(lambda: leiden_sweep(matrix), repeat=2)
+    return {
+        "Matrix": name,
+        "Components": len(matrix),
+        "Cost, % above best known": 100 * (result.metrics["coordination_cost"] / best - 1),
+        "Leiden, % above": 100 * (min(cost(matrix, np.array(run.membership)) for run in runs) / best - 1),
+        "Search, ms": 1000 * search,
+        "File to result, ms": 1000 * whole,
+        "Leiden sweep, ms": 1000 * sweep,
+        "Search, times as fast": sweep / search,
+        "File to result, times as fast": sweep / whole,
+    }
+
+
+@benchmark
+def coordination_cost():
+    """Thebeau's coordination cost on real matrices, against a Leiden sweep
+
+    `find_modules(objective="thebeau", bus="none")`. The sweep is leidenalg at 21 resolutions with 3 seeds each.
+    Like the search, it is timed from a matrix in memory; "file to result" adds reading and all tables.
+    """
+    for matrix in real_matrices():
+        yield against_leiden(*matrix)
+
+
+@benchmark
+def defaults():
+    """Real matrices with no options, by both methods
+
+    Nothing may collapse to one giant module or to equal memberships.
+    """
+    for name, path, _best in real_matrices():
+        for method in ("search", "frog-leap"):
+            result = gt.find_modules(path, method=method)
+            metrics = result.metrics
+            yield {
+                "Matrix": name,
+                "Method": method,
+                "Modules": metrics["modules"],
+                "Buses": metrics["buses"],
+                "Largest module, %": 100 * metrics["largest_module"] / metrics["components"],
+                "Mean membership, %": 100 * result.tables["components"]["membership"].mean(),
+                "Coordination cost": metrics["coordination_cost"],
+            }
+
+
+@benchmark
+def planted_platform():
+    """Recovery of a planted platform
+
+    Ten generated families a row. Stray links join any two components; a stray use is a missing component or an
+    odd variant. Precision and recall count components.
+    """
+    for shape in ((5, 6, 6), (8, 8, 8), (30, 10, 10)):
+        for links, uses in ((0.1, 0), (0.15, 0.03), (0.3, 0.08)):
+            right = found = planted = 0
+            for seed in range(100, 110):
+                family = planted_family(*shape, stray_links=links, stray_uses=uses, seed=seed)
+                platform = set(
+                    gt.find_modules(family.interactions, products=family.products).data["platform"][
+                        "elements"
+                    ]
+                )
+                right += len(platform & family.platform)
+                found += len(platform)
+                planted += len(family.platform)
+            yield {
+                "Modules × components × products": " × ".join(map(str, shape)),
+                "Stray links, %": 100 * links,
+                "Stray uses, %": 100 * uses,
+                "Precision, %": 100 * right / found,
+                "Recall, %": 100 * right / planted,
+            }
+
+
+def from_file_to_report(modules):
+    family = planted_family(modules, 20, 10)
+    with tempfile.TemporaryDirectory() as folder:
+        matrix, products, report = (
+            Path(folder) / name for name in ("matrix.csv", "products.csv", "report.html")
+        )
+        family.interactions.write_csv(matrix)
+        family.products.write_csv(products)
+        for label, options in (
+            ("JSON", ["--json"]),
+            ("HTML, with products", ["--products", products, "-o", report]),
+        ):
+            seconds, peak = measured(grouptech_command("modules", matrix, *options))
+            yield {"Components": len(family.modules), "Output": label, "Seconds": seconds, "Peak MB": peak}
+
+
+@benchmark
+def large_product():
+    """Sparse matrices of 1,000 and 10,000 components, from file to report
+
+    `grouptech modules` in its own process, with four interactions for each component and ten products.
+    """
+    yield from from_file_to_report(50)
+    yield from from_file_to_report(500)
+
+
+@benchmark(slow=True)
+def largest_product():
+    """A sparse matrix near the limit of 100,000 components"""
+    yield from from_file_to_report(4900)
