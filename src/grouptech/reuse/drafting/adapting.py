@@ -8,7 +8,7 @@ from grouptech.messages import _, listing
 from grouptech.reuse.drafting.bill import Bill, Part, replacements
 from grouptech.reuse.drafting.placing import Placer
 from grouptech.reuse.drafting.plan import Plan, PlanStep, resemblance
-from grouptech.reuse.drafting.rewriting import DraftStep, counts_in, rewritten, worded_as
+from grouptech.reuse.drafting.rewriting import DraftStep, recountable, rewritten, worded_as
 from grouptech.running import check_cancelled
 
 _SAME_STEP = 0.7
@@ -32,6 +32,7 @@ class Drafter:
         self._base = next(iter(plans))
         self._placer = Placer(self._base, plans)
         self._counterparts = cache(self._find_counterparts)
+        self._recountable = cache(recountable)
         self._reasons = cache(self._find_reasons)
 
     def draft(self) -> Draft:
@@ -70,10 +71,16 @@ class Drafter:
     def _inherited(self, step: PlanStep) -> DraftStep:
         check_cancelled()
         reasons = self._reasons(step, self._base)
-        if not reasons or self._now(reasons, self._base):
+        if not reasons or self._now(reasons, self._base) or self._named_anew(step):
             return self._adapted(step, self._base)
         because = _("The new bill has no {parts}.", parts=listing(reasons))
         return DraftStep(step, step.text, step.row["tools"], step.row["consumables"], "dropped", [because])
+
+    def _named_anew(self, step: PlanStep) -> bool:
+        """Whether the words that name a step's subject also name a part of the new bill."""
+        old = [place for place in step.references if place.part in step.subjects]
+        new = [place for place in self._bill.references(step.text) if place.form == "description"]
+        return any(ours.start < theirs.end and theirs.start < ours.end for ours in new for theirs in old)
 
     def _find_reasons(self, step: PlanStep, plan: Plan) -> list[Part]:
         """A step's subjects, or else the parts that it comes and goes with, as a leak test does with a seal."""
@@ -83,10 +90,7 @@ class Drafter:
         having = [other for other in self._plans if step.pattern in other.patterns]
         # Only plans that are otherwise alike show that a part makes the difference.
         lacking = [
-            other
-            for other in self._plans
-            if step.pattern not in other.patterns
-            and len(other.patterns & plan.patterns) > len(plan.patterns) / 3
+            other for other in self._plans if step.pattern not in other.patterns and other.is_like(plan)
         ]
 
         def explains(part: Part) -> bool:
@@ -97,7 +101,7 @@ class Drafter:
             )
             return bool(shown) or part in step.parts or (part in before and part in after)
 
-        return [part for part in dict.fromkeys([*step.parts, *before, *after]) if explains(part)]
+        return [part for part in dict.fromkeys([*before, *after]) if explains(part)]
 
     def _adapted(self, step: PlanStep, plan: Plan) -> DraftStep:
         """The step for the new bill. A past step that was written for the new parts beats a rewritten one."""
@@ -125,17 +129,7 @@ class Drafter:
                         yield (known, fit), precedent, other
 
     def _rewritten(self, step: PlanStep, plan: Plan) -> DraftStep:
-        counterparts = self._counterparts(plan)
-        # A count can be updated only if it is the bill's own, and not shared out among several steps.
-        whole = [
-            part
-            for part in step.parts
-            if counterparts.get(part, part).quantity != part.quantity
-            and all(
-                count == part.quantity for other in plan.steps for count in counts_in(other, part).values()
-            )
-        ]
-        drafted = rewritten(step, counterparts, whole)
+        drafted = rewritten(step, self._counterparts(plan), self._recountable(plan))
         if absent := self._absent(step.parts, plan):
             drafted.review.append(_("The new bill has no {parts}.", parts=listing(absent)))
         return drafted
@@ -159,7 +153,15 @@ class Drafter:
         usual = [step for step in steps if custom(step) > 0.5]
         if not any(step.subjects for step in usual):
             usual = [max(steps, key=lambda step: (bool(step.subjects), custom(step)))]
-        return [(plan, step) for step in usual]
+        if plan.is_like(self._base) and custom(usual[0]) > 0.5:
+            return [(plan, step) for step in usual]
+        # Screws go in many places, so an unlike plan's steps for them say nothing about this assembly.
+        commonplace = max(sum(bool(step.subjects) for step in theirs) for theirs in holders) > 1
+        if commonplace and part.called.noun in {
+            other.called.noun for other in self._base.bill.parts.values()
+        }:
+            return []
+        return [(plan, step) for step in usual if step.subjects or len(usual) == 1]
 
     def _offers(self, part: Part) -> Iterator[tuple[Plan, list[PlanStep]]]:
         others = [plan for plan in self._plans if plan is not self._base]

@@ -68,6 +68,9 @@ class Plan:
     def patterns(self) -> set[Phrase]:
         return {step.pattern for step in self.steps}
 
+    def is_like(self, other: "Plan") -> bool:
+        return len(self.patterns & other.patterns) > len(other.patterns) / 3
+
     def beside(self, place: int) -> tuple[list[Part], list[Part]]:
         """The subjects of the nearest steps before and after this one that have any."""
         before = next((step.subjects for step in reversed(self.steps[:place]) if step.subjects), [])

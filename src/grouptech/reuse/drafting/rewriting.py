@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from grouptech.messages import _, listing
 from grouptech.reuse.drafting.bill import Part, Reference
-from grouptech.reuse.drafting.plan import PlanStep
+from grouptech.reuse.drafting.plan import Plan, PlanStep
 from grouptech.reuse.words import UNITS, folded, is_han, tokens
 
 Edit = tuple[int, int, str]
@@ -59,7 +59,7 @@ def rewritten(step: PlanStep, counterparts: Mapping[Part, Part], recounted: Iter
     review = []
     for part in step.parts:
         new = counterparts.get(part, part)
-        if new.quantity != part.quantity and (places := counts_in(step, part)):
+        if new.quantity != part.quantity and (places := _counts_in(step, part)):
             values = {"part": new, "old": part.quantity, "new": new.quantity}
             if part in recounted and new.quantity.is_integer():
                 edits += [
@@ -106,7 +106,21 @@ def values_in(step: PlanStep) -> list[str]:
     return list(dict.fromkeys(found + [tool for tool in tools if tool not in step.text]))
 
 
-def counts_in(step: PlanStep, part: Part) -> dict[tuple[int, int], int]:
+def recountable(plan: Plan) -> set[Part]:
+    """The parts whose count in the text is the bill's quantity, and not a share of it."""
+    counted = [
+        (part, count)
+        for step in plan.steps
+        for part in step.parts
+        for count in _counts_in(step, part).values()
+    ]
+    shared_out = {part for part, count in counted if count != part.quantity}
+    whole = {part for part, _count in counted} - shared_out
+    # Where most counts disagree with the bill, those that agree do so by chance.
+    return whole if len(whole) >= len(shared_out) else set()
+
+
+def _counts_in(step: PlanStep, part: Part) -> dict[tuple[int, int], int]:
     """The counts that the text gives for a part, by their place."""
     text, found = folded(step.text), {}
     for reference in step.references:
@@ -130,7 +144,7 @@ def _like(word: str, count: int) -> str:
 def _renamings(text: str, references: Sequence[Reference], swapped: Mapping[Part, Part]) -> list[Edit]:
     edits = []
     for start, end, old, form in references:
-        if new := swapped.get(old):
+        if (new := swapped.get(old)) and not _is_general_name(old, new):
             written, name = text[start:end], new.called.name or new.description
             if form in ("name", "short") and tokens(name)[-len(tokens(written)) :] == tokens(written):
                 continue
@@ -147,6 +161,15 @@ def _renamings(text: str, references: Sequence[Reference], swapped: Mapping[Part
             forms = {"number": new.number, "description": new.description, "size": new.called.size}
             edits.append((start, end, _in_style(forms.get(form, name), written, form)))
     return edits
+
+
+def _is_general_name(old: Part, new: Part) -> bool:
+    """In bills of bare names, "Torx screw" still describes its replacement "black T6 Torx screw"."""
+    return (
+        old.description == old.number
+        and " " in new.number
+        and set(tokens(old.number)) < set(tokens(new.number))
+    )
 
 
 def _in_style(new: str, written: str, form: str) -> str:
