@@ -76,7 +76,7 @@ def names(value: Names | None) -> list[str]:
 def pairs(value: Pairs | None, option: str) -> dict[str, str]:
     if isinstance(value, Mapping):
         return {str(key): str(item) for key, item in value.items()}
-    found = {}
+    found: dict[str, str] = {}
     for text in names(value):
         key, equals, item = text.partition("=")
         if not equals:
@@ -84,7 +84,16 @@ def pairs(value: Pairs | None, option: str) -> dict[str, str]:
                 '{option} is "{value}", but must look like NAME=VALUE.', option=flag(option), value=text
             )
             raise InputError(message, option=option)
-        found[key.strip()] = item.strip()
+        key, item = key.strip(), item.strip()
+        if found.setdefault(key, item) != item:
+            message = _(
+                "{option} gives {name} both {first} and {second}.",
+                option=flag(option),
+                name=key,
+                first=found[key],
+                second=item,
+            )
+            raise InputError(message, option=option)
     return found
 
 

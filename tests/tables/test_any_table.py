@@ -13,6 +13,7 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
+import grouptech as gt
 from grouptech import InputError
 from grouptech.messages import NOTES, using
 from grouptech.tables import Columns, Role, match_names, read_sheet, read_table
@@ -292,3 +293,11 @@ def test_an_unquoted_separator_never_shifts_cells_silently(read):
         read("part,machine,quantity\nA,M,1\nB,M,2,5\n")
     steps = ["Remove the cover, then the fan", "Clean, dry, oil", "Close"]
     assert [row[0] for row in read("\n".join(["text", *steps]), Columns(Role("text")))] == steps
+
+
+def test_a_header_that_looks_like_a_pattern_is_only_a_header(tmp_path):
+    frame = pl.DataFrame({"^c$": ["P1", "P2"], "*": ["Saw", "Mill"], "^x$": [1.5, float("nan")]})
+    frame.write_csv(tmp_path / "ops.csv")
+    for source in (frame, tmp_path / "ops.csv"):
+        found = gt.mine_rules(source, column={"transaction": "^c$", "item": "*"}, min_support=0.5)
+        assert sorted(found.tables["itemsets"][:, 0].to_list()) == [["Mill"], ["Saw"]]

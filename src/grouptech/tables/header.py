@@ -57,10 +57,15 @@ def _below_titles(index: int, filled: list[list[str]], grid: Grid) -> int:
     return index
 
 
+def literal(header: str) -> str:
+    """Polars would take `^x$` for a pattern, but not with a space after it."""
+    return f"{header} " if header.startswith("^") and header.endswith("$") else header
+
+
 def unique_headers(raw: Row) -> list[str]:
     headers: dict[str, None] = {}
     for position, cell in enumerate(raw, start=1):
-        base = header = (cell or "").strip() or f"({position})"
+        base = header = literal((cell or "").strip()) or f"({position})"
         copy = 1
         while header in headers:
             copy += 1

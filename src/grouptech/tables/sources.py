@@ -14,6 +14,7 @@ from grouptech.messages import _
 from grouptech.running import progress
 from grouptech.tables.database import is_url, read_database
 from grouptech.tables.grid import Grid, Origin
+from grouptech.tables.header import literal
 from grouptech.tables.limits import MAX_FILE_BYTES, check_bytes, check_shape
 from grouptech.tables.markup import markup_grids
 from grouptech.tables.settings import reading
@@ -118,14 +119,15 @@ def _as_polars(frame: Any, name: str) -> pl.DataFrame:
 
 def _frame_grid(frame: pl.DataFrame, origin: Origin) -> Grid:
     check_shape(frame.height, frame.width, origin.file)
-    return Grid.of(origin, pl.DataFrame([_simplified(column) for column in frame]), headed=True)
+    named = (column.alias(literal(column.name)) for column in frame)
+    return Grid.of(origin, pl.DataFrame([_simplified(column) for column in named]), headed=True)
 
 
 def _simplified(column: pl.Series) -> pl.Series:
     """The column as text, numbers or moments."""
     kind = column.dtype
     if kind.is_float():
-        return column.fill_nan(None)
+        return column.fill_nan(None) if column.is_nan().any() else column
     if kind == pl.String or kind.is_integer() or kind in (pl.Datetime, pl.Date, pl.Duration):
         return column
     if kind.is_decimal():
