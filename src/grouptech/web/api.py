@@ -5,7 +5,7 @@ from functools import partial
 from http import HTTPStatus
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import get_args
+from typing import Any, get_args
 
 from fastapi import APIRouter, Request, Response
 from starlette.datastructures import UploadFile
@@ -45,7 +45,9 @@ async def run_study(study: str, request: Request, bench: Bench) -> Response:
         job = bench.jobs.submit(partial(_answer, bench, command, sent))
         answer, hung_up = asyncio.wrap_future(job.future), asyncio.ensure_future(_hang_up(request))
         try:
-            await asyncio.wait([answer, hung_up], return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait(
+                set[asyncio.Future[Any]]([answer, hung_up]), return_when=asyncio.FIRST_COMPLETED
+            )
             if answer.done():
                 return Response(answer.result(), media_type="application/json")
             return Response(status_code=HTTPStatus.REQUEST_TIMEOUT)

@@ -19,6 +19,11 @@ from grouptech.web.access import Access
 
 USUAL_PORT = 8765
 
+if sys.platform == "win32":
+    _WINDOW_CLOSED = signal.SIGBREAK
+else:
+    _WINDOW_CLOSED = signal.SIGHUP
+
 
 def listen(host: str, port: int | None) -> socket.socket:
     """With no `port`: the usual one or, where that is taken, any free one."""
@@ -62,8 +67,7 @@ def run(app: FastAPI, listener: socket.socket) -> None:
     # The access log would show the token.
     server = uvicorn.Server(uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=1))
     # Uvicorn raises the signal again once it has stopped, which by default would skip the cleaning up.
-    closed = signal.SIGBREAK if sys.platform == "win32" else signal.SIGHUP
-    for stop in (signal.SIGTERM, closed):
+    for stop in (signal.SIGTERM, _WINDOW_CLOSED):
         signal.signal(stop, server.handle_exit)
     with suppress(KeyboardInterrupt):
         server.run([listener])

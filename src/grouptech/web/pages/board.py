@@ -1,6 +1,6 @@
 """The cell plan as a board on which machines are moved and pinned."""
 
-from collections import defaultdict
+from collections import Counter
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -9,48 +9,77 @@ import polars as pl
 from grouptech.errors import InputError
 from grouptech.messages import _
 from grouptech.options import pairs
-from grouptech.web.pages.runs import Entries, Run
+from grouptech.web.pages.runs import Entries, Run, Runs
 
-MAX_MACHINES = 400
+MAX_STATIONS = 400
+
+# The board already shows what these asked for: they would undo a move, or buy machines again.
+_SETTLED = ("pin", "shared", "duplicates")
+
+
+class Station(NamedTuple):
+    """A row of the plan's machines. Copies of one machine may stand in several cells."""
+
+    row: int
+    machine: str
+    cell: str
+    extra: bool
+    parts: int
 
 
 class Board(NamedTuple):
-    places: dict[str, list[str]]
-    """The machines of each cell, then of a new cell and of none."""
-    titles: dict[str, str]
-    numbers: dict[str, int]
-    """A number for each machine that stays the same from run to run, so that it keeps the focus."""
+    stations: list[Station]
+    cells: dict[str, str]
+    """The title of each place to move to."""
     pinned: list[str]
 
 
-def placement(run: Run) -> dict[str, str]:
-    """Each machine's cell, for a plan that the board can show."""
-    if run.command != "cells" or "by" in run.entries or run.result.tables["machines"].height > MAX_MACHINES:
-        return {}
-    return dict(run.result.tables["machines"].select("machine", "cell").iter_rows())
+def stations_of(run: Run) -> list[Station]:
+    """Empty unless the run is one cell plan that the board can show."""
+    if run.command != "cells" or "by" in run.entries or run.result.tables["machines"].height > MAX_STATIONS:
+        return []
+    return [
+        Station(number, row["machine"], row["cell"], row.get("own_parts_only", False), row["parts_served"])
+        for number, row in enumerate(run.result.tables["machines"].iter_rows(named=True))
+    ]
 
 
 def board_of(run: Run) -> Board | None:
-    if not (cells := placement(run)):
+    if not (stations := stations_of(run)):
         return None
-    machines = defaultdict(list)
-    for machine, cell in cells.items():
-        machines[cell].append(machine)
-    fresh = next(name for number in count(1) if (name := _("Cell {number}", number=number)) not in machines)
-    special = {fresh: _("A new cell"), "shared": _("Shared by all cells")}
-    special |= {"unassigned": _("In no cell")} if "unassigned" in machines else {}
-    titles = {cell: cell for cell in machines if cell not in special} | special
-    numbers = {machine: number for number, machine in enumerate(sorted(cells))}
-    return Board({cell: machines[cell] for cell in titles}, titles, numbers, run.entries.getlist("board_pin"))
+    used = dict.fromkeys(station.cell for station in stations)
+    fresh = next(name for number in count(1) if (name := _("Cell {number}", number=number)) not in used)
+    special = {"shared": _("Shared by all cells"), fresh: _("A new cell")}
+    special |= {"unassigned": _("In no cell")} if "unassigned" in used else {}
+    cells = {cell: cell for cell in used if cell not in special} | special
+    return Board(stations, cells, run.entries.getlist("board_pin"))
 
 
-def board_arguments(entries: Entries, arguments: dict[str, Any]) -> dict[str, Any]:
+def with_board(arguments: dict[str, Any], entries: Entries, runs: Runs) -> dict[str, Any]:
     """After a move, the study scores the board as it is. Otherwise it searches, and only the pins hold."""
-    machines, cells = entries.getlist("board_machine"), entries.getlist("board_cell")
-    if len(machines) != len(cells):
-        raise InputError(_("The board is out of date. Load the page again."))
+    if "board_moved" not in entries and "board_pin" not in entries:
+        return arguments
+    shown = runs.find(entries.get("board_run"), "cells")
+    if not (shown and (stations := stations_of(shown))):
+        raise InputError(_("The server no longer has this run. Run it again."))
+    stations = [old._replace(cell=entries.get(f"board_cell_{old.row}", old.cell)) for old in stations]
     if "board_moved" in entries:
-        return {"current": pl.DataFrame({"machine": machines, "cell": cells}), "keep": True}
-    pinned = set(entries.getlist("board_pin"))
-    pins = {machine: cell for machine, cell in zip(machines, cells, strict=True) if machine in pinned}
-    return {"pin": pairs(arguments.get("pin"), "pin") | pins} if pins else {}
+        plan = shown.result.tables["machines"].with_columns(cell=pl.Series([new.cell for new in stations]))
+        free = {name: value for name, value in arguments.items() if name not in _SETTLED}
+        return free | {"current": plan, "keep": True}
+    return arguments | {
+        "pin": pairs(arguments.get("pin"), "pin") | _pins(stations, entries.getlist("board_pin"))
+    }
+
+
+def _pins(stations: list[Station], pinned: list[str]) -> dict[str, str]:
+    """To a search a cell is only its machines, so a lone pin takes the cell's busiest other machine along."""
+    busiest_first = sorted(stations, key=lambda station: -station.parts)
+    cell_of = {station.machine: station.cell for station in busiest_first if not station.extra}
+    pins = {machine: cell_of[machine] for machine in pinned if machine in cell_of}
+    lone = {cell for cell, size in Counter(pins.values()).items() if size == 1} - {"shared", "unassigned"}
+    for machine, cell in cell_of.items():
+        if cell in lone and machine not in pins:
+            pins[machine] = cell
+            lone.remove(cell)
+    return pins

@@ -1,5 +1,6 @@
 """What differs between two runs: what was asked, and what came of it."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from grouptech.messages import _, listing
@@ -8,7 +9,7 @@ from grouptech.report.result import Metric
 from grouptech.report.values import shown
 from grouptech.web.fields import Field, fields_of
 from grouptech.web.pages import wording
-from grouptech.web.pages.board import placement
+from grouptech.web.pages.board import stations_of
 from grouptech.web.pages.runs import Run
 from grouptech.web.uploads import Uploads
 
@@ -41,15 +42,19 @@ def changed_options(before: Run, after: Run, uploads: Uploads) -> list[Differenc
 
 def _moves(before: Run, after: Run) -> list[Difference]:
     """What was done on the board of a cell plan."""
-    old, new = placement(before), placement(after)
     if "board_moved" not in after.entries:
         pins = [listing(sorted(run.entries.getlist("board_pin"))) or _("none") for run in (before, after)]
         return [Difference(wording.title("pin"), *pins)] if pins[0] != pins[1] else []
-    label = after.result.label("cell", "machines")
-    moved = [machine for machine in new if old.get(machine) != new[machine]]
-    return [
-        Difference(name, shown(old.get(name), label), shown(new[name], label)) for name in moved[:_MOST_MOVES]
-    ]
+    old, new = _cells_by_machine(before), _cells_by_machine(after)
+    moved = [Difference(name, old.get(name, ""), new[name]) for name in new if old.get(name) != new[name]]
+    return moved[:_MOST_MOVES]
+
+
+def _cells_by_machine(run: Run) -> dict[str, str]:
+    cells = defaultdict(list)
+    for station in stations_of(run):
+        cells[station.machine].append(station.cell)
+    return {name: shown(sorted(own), run.result.label("cell", "machines")) for name, own in cells.items()}
 
 
 def changed_metrics(before: Run, after: Run) -> list[Difference]:

@@ -14,18 +14,18 @@ _MOST_LAYOUTS = 500
 
 
 class ColumnMemory:
-    """A JSON file: for each input and set of headers, the header that the user chose for each role."""
+    """A JSON file: for each kind of input and set of headers, the header that the user chose for each role."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._lock = threading.Lock()
 
-    def recall(self, input: str, headers: Sequence[str]) -> dict[str, str]:
-        return self._read().get(_layout(input, headers), {})
+    def recall(self, purpose: str, headers: Sequence[str]) -> dict[str, str]:
+        return self._read().get(_layout(purpose, headers), {})
 
-    def remember(self, input: str, headers: Sequence[str], chosen: dict[str, str]) -> None:
+    def remember(self, purpose: str, headers: Sequence[str], chosen: dict[str, str]) -> None:
         with self._lock:
-            layouts, layout = self._read(), _layout(input, headers)
+            layouts, layout = self._read(), _layout(purpose, headers)
             if layouts.pop(layout, {}) == chosen:
                 return
             kept = dict([*layouts.items(), (layout, chosen)][-_MOST_LAYOUTS:])
@@ -44,5 +44,5 @@ class ColumnMemory:
             return {}
 
 
-def _layout(input: str, headers: Sequence[str]) -> str:
-    return hashlib.sha256(json.dumps([input, sorted(headers)]).encode()).hexdigest()[:24]
+def _layout(purpose: str, headers: Sequence[str]) -> str:
+    return hashlib.sha256(json.dumps([purpose, sorted(headers)]).encode()).hexdigest()[:24]

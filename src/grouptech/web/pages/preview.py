@@ -54,6 +54,11 @@ class Preview:
     recalled: bool = False
 
     @property
+    def purpose(self) -> str:
+        """Several studies call their input "table"; its first role tells them apart."""
+        return " ".join([self.input, *self.columns.roles][:2])
+
+    @property
     def roles(self) -> list[RoleChoice]:
         def recognised(role: str) -> list[str]:
             others = {name: header for name, header in self.chosen.items() if name != role}
@@ -67,7 +72,7 @@ class Preview:
     def with_memory(self, memory: ColumnMemory) -> "Preview":
         """The choices that were made the last time for one of these sheets."""
         for sheet in [self.sheet] if self.sheet_chosen else [self.sheet, *self.sheets]:
-            if chosen := memory.recall(self.input, sheet.headers):
+            if chosen := memory.recall(self.purpose, sheet.headers):
                 moved = self.sheet_chosen or sheet is not self.sheet
                 return replace(self, sheet=sheet, sheet_chosen=moved, chosen=chosen, recalled=True)
         return self

@@ -3,6 +3,7 @@
 import threading
 from pathlib import Path
 from tempfile import mkdtemp
+from typing import Any
 
 import polars as pl
 
@@ -44,20 +45,22 @@ class Samples:
         return self._libraries.get(language)
 
     def write_template(self, command: str, path: Path) -> None:
-        """A sheet for each input with the example's rows, so that it runs as it is, and one that explains them."""
-        sheets, guide = (
-            {},
-            [_("Replace the example's rows with your own. Other columns and headers do no harm.")],
-        )
+        """The example's sheets with their rows, so that it runs as it is, and a sheet that explains them."""
+        guide = [_("Replace the example's rows with your own, and delete the sheets that you do not need.")]
+        books: dict[Path, str] = {}
         for name, source in self._arguments(command).items():
             field = fields_of(command)[name]
             if columns := field.option.columns:
-                sheets[name] = pl.read_excel(source, infer_schema_length=None)
-                guide += ["", _("{place}: {problem}", place=name, problem=_(field.help))]
+                books.setdefault(source, name)
+                guide += ["", _("{place}: {problem}", place=wording.title(name), problem=_(field.help))]
                 guide += map(_explained, columns.roles.values())
+        sheets: dict[str, pl.DataFrame] = {}
+        for source, name in books.items():
+            tables = pl.read_excel(source, sheet_id=0, infer_schema_length=None)
+            sheets |= tables if len(tables) > 1 else {name: next(iter(tables.values()))}
         save_workbook(path, sheets | {_("Read me"): pl.DataFrame({_("Read me"): guide})})
 
-    def _arguments(self, command: str) -> dict[str, object]:
+    def _arguments(self, command: str) -> dict[str, Any]:
         examples = self._examples(wording.topic_of(command).study)
         arguments = next((example.arguments for example in examples if example.command == command), {})
         return {name: value for name, value in arguments.items() if name in fields_of(command)}

@@ -1,14 +1,16 @@
 """Routes for the home page and for each study's form: uploads, previews, the example, and starting a run."""
 
 import secrets
+from contextlib import suppress
 from functools import partial
 from http import HTTPStatus
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, HTTPException, Request, Response, UploadFile
-from starlette.datastructures import ImmutableMultiDict
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import ImmutableMultiDict, UploadFile
 
 from grouptech.catalogue import COMMANDS
 from grouptech.errors import InputError
@@ -18,7 +20,7 @@ from grouptech.report import Result
 from grouptech.web.access import MAX_REQUEST_BYTES, too_large
 from grouptech.web.fields import check_complete, fields_of, route_of
 from grouptech.web.pages import wording
-from grouptech.web.pages.board import board_arguments
+from grouptech.web.pages.board import with_board
 from grouptech.web.pages.desk import AtDesk, Desk, Sent
 from grouptech.web.pages.preview import preview_of, uploaded_tables
 from grouptech.web.pages.rendering import fragment, page
@@ -51,8 +53,12 @@ def api_guide(request: Request) -> Response:
 
 
 @router.post("/uploads")
-def upload(file: UploadFile, desk: AtDesk) -> dict[str, str]:
-    return {"key": desk.uploads.add(file.filename or "", file.file).key}
+async def upload(request: Request, desk: AtDesk) -> dict[str, str]:
+    # Declared as a parameter, a file past the size limit would be called a parsing error.
+    async with request.form(max_files=1) as sent:
+        if not isinstance(file := sent.get("file"), UploadFile):
+            raise HTTPException(HTTPStatus.BAD_REQUEST)
+        return {"key": (await run_in_threadpool(desk.uploads.add, file.filename or "", file.file)).key}
 
 
 @router.post("/preview/{input}/{study:path}")
@@ -121,7 +127,7 @@ def form(request: Request, command: Command, entries: Sent, desk: AtDesk) -> Res
         further=[field for field in options if field not in main and not field.option.shared],
         shared=[field for field in options if field.option.shared],
         outputs=_outputs(command),
-        library=desk.bench.library.name,
+        library=desk.bench.library,
         limit={"bytes": MAX_REQUEST_BYTES, "message": too_large()},
     )
 
@@ -136,7 +142,7 @@ def _start(desk: Desk, command: str, entries: Entries) -> Run:
     arguments = desk.arguments(command, entries)
     check_complete(command, arguments)
     if command == "cells":
-        arguments |= board_arguments(entries, arguments)
+        arguments = with_board(arguments, entries, desk.runs)
     if COMMANDS[command].needs_library and "example" in entries:
         if not (library := desk.samples.library(entries["example"])):
             raise InputError(_("The example is no longer open. Try it again from the home page."))
@@ -154,6 +160,7 @@ def _answer(desk: Desk, command: str, arguments: dict[str, Any]) -> Result:
     result = desk.bench.answer(command, arguments)
     # Choices are worth remembering once they have worked.
     for input in uploaded_tables(command, arguments):
-        shown = preview_of(command, input, arguments)
-        desk.memory.remember(input, shown.sheet.headers, shown.chosen)
+        with suppress(InputError):
+            shown = preview_of(command, input, arguments)
+            desk.memory.remember(shown.purpose, shown.sheet.headers, shown.chosen)
     return result

@@ -45,6 +45,8 @@ async function take(box, key) {
   keyOf(box).value = key;
   box.querySelector(".preview").replaceChildren();
   clearErrors(box);
+  // Pins name the machines of the file before.
+  if (box === boxes[0]) for (const pin of form.querySelectorAll("[name=board_pin]")) pin.checked = false;
   if (key) await preview(box, { fresh: true });
   keepInAddress();
 }

@@ -89,7 +89,7 @@ cancel.addEventListener("click", () => watched && stop(watched));
 
 form.addEventListener("change", ({ target }) => {
   if (target.id === "against") compareWith(target.value);
-  else if (target.name === "board_cell") start({ moved: true });
+  else if (target.matches(".machine select")) start({ moved: true });
   else if (target.closest(".option")) keepInAddress();
 });
 

@@ -1,0 +1,112 @@
+"""The pages without a browser."""
+
+import io
+import time
+
+import polars as pl
+import pytest
+
+from grouptech.catalogue import COMMANDS
+from grouptech.web.pages import runs, wording
+from grouptech.web.workbench import Workbench
+
+
+def uploaded(client, name, content):
+    return client.post("/uploads", files={"file": (name, content)}).json()["key"]
+
+
+def finished(client, key):
+    while (answer := client.get(f"/runs/{key}").json())["state"] in ("waiting", "running"):
+        time.sleep(0.02)
+    return answer
+
+
+def ran(client, study, **entries):
+    key = client.post(f"/start/{study}", data=entries).json()["run"]
+    return key, finished(client, key)
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+def test_every_command_has_a_page_that_a_tab_leads_to(client, lang):
+    assert sorted(command for topic in wording.TOPICS for command in topic.tabs) == sorted(COMMANDS)
+    for path in ["", "docs", *(command.replace(" ", "/") for command in COMMANDS)]:
+        answer = client.get(f"/{path}", params={"lang": lang})
+        assert answer.status_code == 200
+        assert f'<html lang="{lang}' in answer.text
+
+
+def test_language_follows_the_user_then_the_server_then_the_browser(start_server):
+    def chinese(client, path="/", **headers):
+        return '<html lang="zh' in client.get(path, headers=headers).text
+
+    plain, english = start_server(), start_server(language="en")
+    assert not chinese(plain)
+    assert chinese(plain, **{"accept-language": "zh-CN,en"})
+    assert not chinese(english, **{"accept-language": "zh-CN,en"})
+    assert chinese(english, "/?lang=zh")
+    assert chinese(english)
+    assert english.post("/api/mine").json()["message"].isascii()
+
+
+def test_unknown_page_leads_home(client):
+    answer = client.get("/lathes", headers={"accept": "text/html"})
+    assert answer.status_code == 404
+    assert "Back to the five questions" in answer.text
+
+
+def test_examples_of_the_library_leave_the_users_own_alone(client, tmp_path):
+    for command in sorted(wording.WITH_EXAMPLE):
+        if COMMANDS[command].needs_library:
+            key = client.post("/example/" + command.replace(" ", "/")).headers["location"].partition("=")[2]
+            assert finished(client, key)["state"] == "done", command
+    assert not (tmp_path / "library.sqlite").exists()
+
+
+def test_template_explains_its_columns(client):
+    sheets = pl.read_excel(io.BytesIO(client.get("/template/cells").content), sheet_id=0)
+    assert any(line.startswith("Machine is needed") for line in sheets["Read me"].to_series().drop_nulls())
+
+
+def test_saved_model_is_a_download_at_the_servers_own_path(client, tmp_path):
+    table = "recipe,heat,minutes\n" + "".join(
+        f"R{n},{n % 2 * 90 + n % 5},{n % 2 * 30 + n % 7}\n" for n in range(40)
+    )
+    entries = {"table": uploaded(client, "recipes.csv", table)}
+    key, _answer = ran(client, "recipes", **entries, save=str(tmp_path / "chosen"))
+    assert not (tmp_path / "chosen").exists()
+    model = client.get(f"/runs/{key}/download/save").content
+    assert ran(client, "recipes", **entries, model=uploaded(client, "m", model))[1]["state"] == "done"
+
+
+def test_old_runs_are_dropped_with_a_message(client, routings, monkeypatch):
+    monkeypatch.setattr(runs, "MAX_KEPT_RUNS", 2)
+    key = uploaded(client, "routings.csv", routings.read_bytes())
+    keys = [ran(client, "cells", routings=key)[0] for _run in range(3)]
+    assert [client.get(f"/runs/{key}/download/json").status_code for key in keys] == [410, 200, 200]
+
+
+def test_fault_in_a_study_is_logged_and_not_shown(client, routings, monkeypatch, caplog):
+    monkeypatch.setattr(Workbench, "answer", lambda *_arguments: {}["inner secret"])
+    _key, answer = ran(client, "cells", routings=uploaded(client, "routings.csv", routings.read_bytes()))
+    assert "no fault of your data" in answer["error"]["message"]
+    assert "inner secret" in caplog.text
+    assert "inner secret" not in str(answer)
+
+
+def test_damaged_memory_of_columns_is_forgotten(client, routings, tmp_path):
+    (tmp_path / "columns.json").write_text('{"cut', encoding="utf-8")
+    key = uploaded(client, "routings.csv", routings.read_bytes())
+    assert ran(client, "cells", routings=key, column="routings.step=")[1]["state"] == "done"
+    assert (
+        "last time"
+        in client.post("/preview/routings/cells?fresh=true", data={"routings": key}).json()["html"]
+    )
+
+
+def test_board_without_a_move_scores_the_same_plan_with_its_copies(client):
+    book = uploaded(client, "shop.xlsx", client.get("/template/cells").content)
+    bought, _answer = ran(client, "cells", routings=book, duplicates=1)
+    kept, _answer = ran(client, "cells", routings=book, duplicates=1, board_run=bought, board_moved="true")
+    before, after = (client.get(f"/runs/{key}/download/json").json() for key in (bought, kept))
+    assert after["cells"] == before["cells"]
+    assert after["metrics"]["inter_cell_moves"] == pytest.approx(before["metrics"]["inter_cell_moves"])
