@@ -88,7 +88,11 @@ def evolve(
             improved = generation
         distinct = {found.rank: found for found in population + children}
         population = [distinct[rank] for rank in sorted(distinct)[:size]]
-        if time.monotonic() > deadline or generation >= improved + max(1, round(3 * scale)):
+        # Where most runs from nothing end at one grouping, the problem is easy.
+        agreed = not generation and sum(child.rank == population[0].rank for child in children) >= max(
+            6, 0.6 * len(children)
+        )
+        if agreed or time.monotonic() > deadline or generation >= improved + max(1, round(3 * scale)):
             break
         # Where groupings have become alike, new ones from nothing fill the gaps.
         mates = rng.permutation(len(population))
