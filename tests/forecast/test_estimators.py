@@ -24,6 +24,18 @@ def test_open_orders_do_not_bias_the_hazard_model_short(log_of):
     assert result.tables["orders"]["remaining_hours"].median() == pytest.approx(600 * np.log(2), rel=0.25)
 
 
+def test_an_order_idle_for_far_longer_than_any_other_is_not_expected_soon(log_of):
+    rows = [
+        (f"{n}", name, None, 20 * n + step * (10 + n % 9))
+        for n in range(80)
+        for step, name in enumerate("AB")
+    ]
+    rows += [("Forgotten", "A", None, 5), ("New", "A", None, 1590)]
+    orders = gt.forecast_orders(log_of(rows), done="B", method="median").tables["orders"]
+    hours = dict(orders.select("order", "remaining_hours").rows())
+    assert hours["New"] < 20 and hours["Forgotten"] > 1000
+
+
 def test_time_to_finish_agrees_with_scipys_kaplan_meier():
     rng = np.random.default_rng(1)
     times, limits = rng.gamma(3, 10, 2000), rng.uniform(0, 120, 2000)

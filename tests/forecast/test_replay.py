@@ -91,6 +91,22 @@ def test_a_machine_that_is_down_holds_its_queue(queue):
     assert "Saw is down" in found["reasons"]
 
 
+def test_a_breakdown_holds_up_the_job_that_it_interrupts(log_of):
+    log = log_of([("A", "Saw", 8, None, "P", 10)], "part", "quantity")
+    stops = [
+        (MONDAY + timedelta(hours=start), MONDAY + timedelta(hours=start + 20)) for start in (-90, -60, -30)
+    ]
+    down = pl.DataFrame([*stops, (MONDAY + timedelta(hours=8), None)], ["start", "end"], orient="row")
+    found = forecast(log, routings(("P", "Saw", 0.4)), downtime=down.with_columns(resource=pl.lit("Saw")))
+    assert found["A"]["remaining_hours"] == pytest.approx(20 + 4, abs=0.5)
+
+
+def test_a_last_step_that_nobody_reports_does_not_keep_orders_open(log_of):
+    rows = [(f"{n}", "Saw", n, n + 1 if n < 35 else None, "P", 1) for n in range(36)]
+    steps = routings(("P", "Saw", 1.0), ("P", "Pack", 1.0))
+    assert list(forecast(log_of(rows, "part", "quantity"), steps, method="median")) == ["35"]
+
+
 def test_weekends_and_holidays_are_not_worked(queue):
     calendar = pl.DataFrame(
         [DAYS | {"date": None}, {"weekday": None, "start": None, "end": None, "date": "2026-01-06"}]

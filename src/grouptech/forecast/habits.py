@@ -87,34 +87,27 @@ def _queue_rule(
         longest_waiting = np.minimum.accumulate(came[rows][::-1])[::-1]
         overtook[rows] = longest_waiting + slack + SECOND < came[rows]
     first, second = np.concatenate(pairs, axis=1)
-    earlier = np.cumsum(overtook) - overtook
-    rushed_before = earlier > earlier[np.searchsorted(job, job)]
+    allowance = (pl.col("due") - pl.col("release")).median()
     ranks: dict[Rule, Floats] = {
         "first_in": np.zeros(jobs.height),
         "priority": _priority_ranks(jobs, job, began - came),
-        "due": jobs.select(
-            pl.coalesce("due", pl.col("release") + (pl.col("due") - pl.col("release")).median(), 0.0)
-        )
-        .to_series()
-        .to_numpy(),
+        "due": jobs.select(pl.coalesce("due", pl.col("release") + allowance, 0.0)).to_series().to_numpy(),
         "oldest": jobs["release"].to_numpy(),
         "shortest": np.zeros(jobs.height),
         "rush": -(np.bincount(job, overtook, jobs.height) > 0).astype(float),
     }
-    lengths = np.zeros(len(job))
-    lengths[step >= 0] = shop.run_times.expected(job[step >= 0], step[step >= 0])
-    keys = {rule: rank[job] for rule, rank in ranks.items()} | {
-        "shortest": lengths,
-        "rush": -rushed_before.astype(float),
-    }
+    keys = {rule: rank[job] for rule, rank in ranks.items()}
+    keys["shortest"][step >= 0] = shop.run_times.expected(job[step >= 0], step[step >= 0])
     in_turn = came[first] <= came[second] + SECOND
-    explained = {
-        rule: np.sum(np.where(key[first] == key[second], in_turn, key[first] < key[second]))
+    misses = {
+        rule: np.sum(np.where(key[first] == key[second], ~in_turn, key[first] > key[second]))
         for rule, key in keys.items()
     }
-    best = max(ranks, key=lambda rule: explained[rule])
+    # Rush orders are told by the very passes that they explain, so that rule must be far the best.
+    misses["rush"] = 2 * misses["rush"] + 2
+    best = min(ranks, key=lambda rule: misses[rule])
     # Jobs that arrive about together start in any order, so a rule must clearly beat first-in first-out.
-    clear = explained[best] - explained["first_in"] > max(5, 0.2 * (len(first) - explained["first_in"]))
+    clear = misses["first_in"] - misses[best] > max(5, 0.2 * misses["first_in"])
     rule: Rule = best if clear else "first_in"
     return rule, ranks[rule]
 

@@ -79,6 +79,13 @@ class History:
             pl.col("finish").fill_null(np.inf).max(),
         )
 
+    @cached_property
+    def pauses(self) -> pl.DataFrame:
+        """For each run: `job, operation, share`, when the job was last `seen`, and the `pause` until its next."""
+        seen, job = pl.coalesce("end", "begun").cum_max().over("job"), pl.col("job")
+        pause = pl.when(job.shift(-1) == job).then((pl.col("begun").shift(-1) - seen).clip(0))
+        return self.runs.select("job", "operation", "share", seen=seen, pause=pause)
+
     def facts_of(self, orders: pl.Series) -> pl.DataFrame:
         return orders.to_frame().join(self.orders, on="order", how="left", maintain_order="left")
 

@@ -35,6 +35,8 @@ def read_history(
     last = float(np.nanmax(runs.select("begun", "end").to_numpy()))
     now = last if moment is None else moment
     runs = known_at(runs, now, "begun")
+    if now > last + WEEK:
+        note(_("The log ends on {moment}, over a week before --as-of.", moment=clock.text(last)))
     if runs.is_empty():
         raise log.sheet.error(
             _("nothing is logged before {moment}. Choose a later --as-of.", moment=clock.text(now)),

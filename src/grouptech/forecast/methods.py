@@ -11,6 +11,7 @@ from grouptech.forecast.clock import Floats, Ints
 from grouptech.forecast.hazard import Hazard
 from grouptech.forecast.history import History
 from grouptech.forecast.network import Network
+from grouptech.forecast.pauses import rest_of_pause
 from grouptech.forecast.replay import replay
 from grouptech.forecast.shop import Shop
 from grouptech.forecast.usual import Usual
@@ -55,6 +56,8 @@ class Learnt:
             found["hazard"] = self.hazard.predict(shop, jobs, LEVELS)
         if self.network:
             found["som-fwfcm-ann"] = self.network.predict(shop, jobs)
+        paused = rest_of_pause(history, jobs, LEVELS)
+        found = {name: np.maximum(hours, paused) for name, hours in found.items()}
         # The parts of one order are taken as independent, so each draws its levels in another order.
         shuffled = np.random.default_rng(seed).random((len(jobs), len(LEVELS))).argsort(axis=1)
         draws = {name: np.take_along_axis(hours, shuffled, axis=1) for name, hours in found.items()}

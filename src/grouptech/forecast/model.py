@@ -147,20 +147,22 @@ def _available(shop: Shop, learnt: Learnt, method: Method) -> list[str]:
 
 
 def _clock(shop: Shop, methods: list[str]) -> Hours:
-    """Working hours that are only learnt bind the forecast where it follows the machines."""
-    return shop.calendar.shop if shop.history.calendar is not None or "replay" in methods else ALWAYS
+    """The hours in which orders can finish. Learnt ones bind the forecast only where it follows the machines."""
+    if shop.history.calendar is None:
+        return shop.calendar.shop if "replay" in methods else ALWAYS
+    return shop.calendar.union([shop.calendar.shop, *(hours for hours in shop.hours if hours is not ALWAYS)])
 
 
 def _within_own_shifts(shop: Shop, orders: pl.Series, hours: Floats) -> Floats:
-    """An order ends while its last machine works, where the calendar gives that one other hours."""
+    """Where the calendar gives machines their own hours, an order ends while its last machine works."""
     history = shop.history
     if history.calendar is None or not shop.calendar.named:
         return hours
     jobs = history.open_jobs[shop.routed[history.open_jobs]]
     last = dict(zip(history.jobs["order"].gather(jobs), shop.step_station[shop.stop[jobs] - 1], strict=True))
     for row, order in enumerate(orders):
-        if order in last:
-            hours[row] = shop.hours[last[order]].inside(history.now + hours[row], history.now) - history.now
+        shifts = shop.hours[last[order]] if order in last else shop.calendar.shop
+        hours[row] = shifts.inside(history.now + hours[row], history.now) - history.now
     return hours
 
 

@@ -27,18 +27,9 @@ def positions(shop: Shop) -> pl.DataFrame:
         held_step="step",
         elapsed=pl.when(pl.lit(shop.outside).gather("station")).then(now - pl.col("ready")).otherwise("work"),
     )
-    busy_until = pl.coalesce("end", "begun").cum_max().over("job")
-    follows = pl.col("job").shift(-1) == pl.col("job")
-    runs = history.runs.select(
-        "job",
-        "operation",
-        "share",
-        "end",
-        seen=busy_until,
-        gap=pl.when(follows).then(pl.col("begun").shift(-1) - busy_until),
-    )
+    runs = history.pauses
     usual = runs.group_by("operation").agg(
-        long=pl.when(pl.col("gap").count() >= 20).then(pl.col("gap").quantile(0.95))
+        long=pl.when(pl.col("pause").count() >= 20).then(pl.col("pause").quantile(0.95))
     )
     where = (
         waits.join(running, on="job", how="left", maintain_order="left")
@@ -56,7 +47,7 @@ def positions(shop: Shop) -> pl.DataFrame:
             idle=(now - pl.coalesce("seen", "begin")).clip(0),
         )
     )
-    overall = runs["gap"].quantile(0.95) if runs["gap"].count() >= 20 else _LONG_STALL / 2
+    overall = runs["pause"].quantile(0.95) if runs["pause"].count() >= 20 else _LONG_STALL / 2
     limit = pl.col("long").fill_null(overall).clip(_LEAST_STALL)
     still = pl.col("idle") > pl.when(pl.col("holds") >= 0).then(limit.clip(_LONG_STALL)).otherwise(limit)
     stalled = still & ~pl.lit(_in_its_turn(shop, where))

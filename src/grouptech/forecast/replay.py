@@ -3,7 +3,6 @@
 from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,26 +11,16 @@ from numpy.random import Generator
 from grouptech.forecast.clock import DAY, SECOND, WEEK, Floats, Ints
 from grouptech.forecast.events import Floor, Jobs, play
 from grouptech.forecast.habits import Habits, detours, observed_habits
+from grouptech.forecast.history import History
+from grouptech.forecast.occupants import Occupant, occupants, with_unreported_starts
 from grouptech.forecast.present import positions
 from grouptech.forecast.shop import Shop
 from grouptech.forecast.timelines import spans
-from grouptech.forecast.working_hours import Hours
 from grouptech.messages import _
 from grouptech.running import check_cancelled, map_seeded
 
 _BATCH = 20
 _MOST_RELEASES = 50_000
-_ASSUMED_REPAIR = np.array([1.0, 2.0, 4.0, 8.0, 16.0])
-
-
-@dataclass(frozen=True)
-class Occupant:
-    """A job or a repair that holds a station now. Its whole length is one of `lengths`, which are sorted."""
-
-    row: int
-    hours: Hours
-    lengths: Floats
-    elapsed: float
 
 
 @dataclass(frozen=True)
@@ -84,7 +73,7 @@ def _closing_delays(shop: Shop) -> Floats:
 
 def _scenario(shop: Shop, where: pl.DataFrame, habits: Habits) -> Scenario:
     history, now = shop.history, shop.history.now
-    where = _with_unreported_starts(shop, where)
+    where = with_unreported_starts(shop, where)
     job, step, holds = (where[name].to_numpy() for name in ("job", "step", "holds"))
     release = history.jobs["release"].to_numpy()
     since = max(history.since, now - 12 * WEEK, release[max(0, len(release) - _MOST_RELEASES)])
@@ -98,12 +87,9 @@ def _scenario(shop: Shop, where: pl.DataFrame, habits: Habits) -> Scenario:
     hours[bounds[begun]] *= where["left"].to_numpy()[begun]
     # A negative time makes the loop draw the outside station's lead time.
     hours[(shop.outside & np.array([len(pool) > 0 for pool in habits.moves]))[stations]] = -1
-    occupants = [
-        _occupant(shop, habits, row, place)
-        for row, place in enumerate(where.iter_rows(named=True))
-        if place["holds"] >= 0
-    ]
-    repairs, broken = _repairs(shop, len(holds))
+    repairs, runs = occupants(shop, habits, where)
+    # A repair is a job without tasks that holds its machine.
+    broken = np.array([repair.station for repair in repairs], np.int64)
     none = np.zeros(len(broken), np.int64)
     jobs = Jobs(
         moment=np.concatenate([where["since"].to_numpy(), none]),
@@ -119,79 +105,20 @@ def _scenario(shop: Shop, where: pl.DataFrame, habits: Habits) -> Scenario:
         bounds[len(job) + 1 :],
         habits.ranks[recent],
     )
-    planned = release[job][release[job] > now + 2 * SECOND]
+    floor, releases = _floor(shop, habits, stations, hours), _releases(history, past, since, release[job])
+    return Scenario(floor, jobs, repairs + runs, releases, habits.rule in ("due", "oldest"), now)
+
+
+def _releases(history: History, past: Jobs, since: float, open_releases: Floats) -> Releases:
+    now = history.now
+    pace = max(len(past.moment), 1) / max(now - since, SECOND)
+    planned = open_releases[open_releases > now + 2 * SECOND]
     planned_until = float(np.quantile(planned, 0.9)) if len(planned) else now
-    expected = len(recent) * (planned_until - now) / max(now - since, SECOND)
-    longest = max(history.lead_times[-2000:].max(initial=0), now - release[job].min())
-    until = planned_until + min(1.5 * longest, (now - since) * _MOST_RELEASES / max(len(recent), 1))
-    releases = Releases(past, since, until, planned_until, 1 - 0.9 * len(planned) / max(expected, 1e-9))
-    return Scenario(
-        _floor(shop, habits, stations, hours),
-        jobs,
-        occupants + repairs,
-        releases,
-        habits.rule in ("due", "oldest"),
-        now,
-    )
-
-
-def _with_unreported_starts(shop: Shop, where: pl.DataFrame) -> pl.DataFrame:
-    """Start the jobs that must be running though the log cannot show it: outside, or first in a queue."""
-    station, since = where["station"].to_numpy(), where["since"].to_numpy().copy()
-    waiting = (where["holds"].to_numpy() < 0) & (station >= 0) & (since <= shop.history.now)
-    starts = waiting & shop.outside[station] & (where["left"].to_numpy() == 1)
-    if not shop.history.shows_running:
-        for number in np.unique(station[waiting & ~shop.outside[station]]):
-            queue = np.flatnonzero(waiting & (station == number) & (where["left"].to_numpy() == 1))
-            queue = queue[np.argsort(since[queue], kind="stable")][: shop.copies[number]]
-            ends = (
-                shop.visits["end"]
-                .filter(shop.visits["station"] == number)
-                .top_k(int(shop.copies[number]))
-                .sort()
-            )
-            freed = np.append(np.full(shop.copies[number] - len(ends), -np.inf), ends)
-            since[queue], starts[queue] = np.maximum(since[queue], freed[: len(queue)]), True
-    clock = [
-        shop.worked(station.clip(0), moments) for moments in (since, np.full(len(since), shop.history.now))
-    ]
-    step, started = pl.col("step"), pl.lit(starts)
-    return where.with_columns(
-        since=since,
-        holds=pl.when(started).then("station").otherwise("holds"),
-        held_step=pl.when(started).then(step).otherwise("held_step"),
-        elapsed=pl.when(started).then(pl.lit(clock[1] - clock[0])).otherwise("elapsed"),
-        step=pl.when(step + started < pl.lit(shop.stop).gather("job")).then(step + started).otherwise(-1),
-    )
-
-
-def _occupant(shop: Shop, habits: Habits, row: int, place: dict[str, Any]) -> Occupant:
-    station = place["holds"]
-    if shop.outside[station] and len(habits.moves[station]):
-        lengths = habits.moves[station]
-    elif place["held_step"] >= 0:
-        expected = shop.run_times.expected(np.array([place["job"]]), np.array([place["held_step"]]))
-        lengths = expected * shop.run_times.ratios[station]
-    else:
-        lengths = shop.visits.filter(station=station, regular=False)["work"].sort().to_numpy()
-    return Occupant(row, shop.hours[station], lengths, place["elapsed"])
-
-
-def _repairs(shop: Shop, first_row: int) -> tuple[list[Occupant], Ints]:
-    """The machines that are down now. Each is held by a job without tasks until it is repaired."""
-    station = shop.downtime["station"].to_numpy()
-    start, end = (
-        shop.worked(station, np.minimum(shop.downtime[edge].to_numpy(), shop.history.now))
-        for edge in ("start", "end")
-    )
-    over = shop.downtime["end"].is_finite().to_numpy()
-    lengths = np.sort((end - start)[over]) if over.sum() >= 3 else _ASSUMED_REPAIR
-    down = np.flatnonzero(~over)
-    repairs = [
-        Occupant(first_row + n, shop.hours[station[row]], lengths, end[row] - start[row])
-        for n, row in enumerate(down)
-    ]
-    return repairs, station[down]
+    # Orders released after the last open one has finished cannot hold it up.
+    longest = max(history.lead_times[-2000:].max(initial=0), now - open_releases.min())
+    until = planned_until + min(1.5 * longest, _MOST_RELEASES / pace)
+    unplanned_share = 1 - 0.9 * len(planned) / max(pace * (planned_until - now), 1e-9)
+    return Releases(past, since, until, planned_until, unplanned_share)
 
 
 def _floor(shop: Shop, habits: Habits, stations: Ints, hours: Floats) -> Floor:
@@ -228,11 +155,8 @@ def _bounds(lists: Sequence[Sized]) -> Ints:
 def _replays(scenario: Scenario, count: int, rng: Generator) -> Floats:
     moments = np.tile(scenario.jobs.moment, (count, 1))
     for occupant in scenario.occupants:
-        longer = occupant.lengths[occupant.lengths > occupant.elapsed] - occupant.elapsed
-        # A run that has outlasted all others may go on for a good while yet.
-        rest = rng.choice(longer, count) if len(longer) else occupant.elapsed * rng.exponential(0.3, count)
-        worked = occupant.hours.worked(scenario.now) + rest - SECOND / 10
-        moments[:, occupant.row] = np.maximum(occupant.hours.moment(worked), scenario.now)
+        resumed = np.full(count, scenario.now) if occupant.after is None else moments[:, occupant.after]
+        moments[:, occupant.row] = occupant.ends(resumed, rng)
     finishes = []
     for moment in moments:
         check_cancelled()

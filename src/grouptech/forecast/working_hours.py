@@ -87,6 +87,10 @@ class Calendar:
             return self._from_rows(rows, self._weekly(pattern))
         return self._hours(self._weekly(pattern), self._silences)
 
+    def union(self, several: list[Hours]) -> Hours:
+        opens, closes = zip(*((hours.opens, hours.closes) for hours in several), strict=True)
+        return self._hours((np.concatenate(opens), np.concatenate(closes)), _NONE)
+
     def _from_rows(self, rows: pl.DataFrame, learnt: Periods | None) -> Hours:
         shifts, closed = rows.filter(~pl.col("closed")), rows.filter("closed")
         weekly, dated = _own_first(shifts.filter(pl.col("date").is_null())), shifts.drop_nulls("date")
