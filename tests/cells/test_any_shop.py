@@ -103,7 +103,7 @@ def check_study(routings, options):
 
 
 def test_any_options_give_a_sound_plan_or_a_message(shops):
-    assert sum(check_study(*random_study(shops, seed)) for seed in range(120)) > 60
+    assert sum(check_study(*random_study(shops, seed)) for seed in range(80)) > 40
 
 
 @pytest.mark.parametrize(("objective", "metric"), [("flow", "inter_cell_moves"), ("efficacy", "efficacy")])

@@ -41,7 +41,8 @@ def purchases_table(layout: Layout, brief: Brief, by: BuyBy) -> pl.DataFrame:
 def bought_table(layout: Layout) -> pl.DataFrame:
     """The machines that the plan buys. Each saves what it does once those above it are in place."""
     plan = layout.plan
-    bought, stations = list(plan.bought), []
+    bought = list(plan.bought)
+    stations: list[int] = []
     for station in reversed(range(len(plan.further))):
         if (machine := plan.further[station][0]) in bought:
             bought.remove(machine)

@@ -7,7 +7,9 @@ import polars as pl
 
 from grouptech.cells.incidence import Integers, cross_totals, ranks
 from grouptech.cells.layout import Layout
-from grouptech.cells.planner import Outcome
+from grouptech.cells.methods import Ordering
+from grouptech.cells.outcome import Outcome
+from grouptech.cells.plan import Plan
 from grouptech.cells.scores import loads, move_scores
 from grouptech.cells.shop import Shop
 from grouptech.messages import _
@@ -19,6 +21,12 @@ _MOST_NODES = 30
 def charts_of(layout: Layout, outcome: Outcome) -> Iterator[Chart]:
     plan, shop = layout.plan, layout.plan.shop
     yield _blocks(layout)
+    machines, parts = np.arange(len(plan.places)), np.arange(len(shop.parts))
+    yield _ordered(
+        shop, machines, parts, _("Before grouping"), _("The same matrix in the order of the input.")
+    )
+    if outcome.ordering is not None:
+        yield _of_method(outcome.plan, outcome.ordering)
     if shop.ordered and shop.moves.trips.any():
         yield _between_cells(layout)
         yield _from_to(layout)
@@ -28,29 +36,24 @@ def charts_of(layout: Layout, outcome: Outcome) -> Iterator[Chart]:
         yield _size_curve(outcome)
     if shop.quantity is not None and shop.quantity.any():
         yield _pareto(shop)
-    everything = np.arange(len(plan.places))
-    caption = _("The same matrix in the order of the input.")
-    yield _ordered(shop, everything, np.arange(len(shop.parts)), _("Before grouping"), caption)
-    if outcome.ordering is not None and outcome.grouped is not None:
-        machines, parts, tree = outcome.ordering
-        if parts is not None:
-            caption = _("The order that the method gives, before it is cut into cells.")
-            yield _ordered(
-                shop, everything[outcome.grouped][machines], parts, _("The method's order"), caption
-            )
-        if tree is not None and len(machines) > 1:
-            cut = np.diff(plan.places[outcome.grouped][machines]) != 0
-            low, high = tree.gaps[~cut].max(initial=0), tree.gaps[cut].min(initial=1)
-            yield Dendrogram(
-                title=_("Similarity of the machines"),
-                caption=_(
-                    "Machines are joined at their Jaccard similarity. The line marks the cut into cells."
-                ),
-                y_title=_("Similarity"),
-                names=shop.named(outcome.grouped),
-                linkage=tree.linkage,
-                cut=(low + high) / 2 if low <= high else None,
-            )
+
+
+def _of_method(plan: Plan, ordering: Ordering) -> Chart:
+    machines, parts, tree = ordering
+    if tree is None or len(machines) < 2:
+        caption = _("The order that the method gives, before it is cut into cells.")
+        parts = np.arange(len(plan.families)) if parts is None else parts
+        return _ordered(plan.shop, machines, parts, _("The method's order"), caption)
+    cut = np.diff(plan.places[machines]) != 0
+    low, high = tree.gaps[~cut].max(initial=0), tree.gaps[cut].min(initial=1)
+    return Dendrogram(
+        title=_("Similarity of the machines"),
+        caption=_("Machines are joined at their Jaccard similarity. The line marks the cut into cells."),
+        y_title=_("Similarity"),
+        names=plan.shop.named(np.sort(machines)),
+        linkage=tree.linkage,
+        cut=(low + high) / 2 if low <= high else None,
+    )
 
 
 def _spans(sizes: Integers) -> list[tuple[int, int]]:
@@ -65,11 +68,11 @@ def _line_spans(layout: Layout) -> list[tuple[int, int]]:
 def _blocks(layout: Layout) -> Matrix:
     plan = layout.plan
     spans = [*_spans(layout.family_sizes)[:-1], (0, len(layout.parts))]
-    named = zip(layout.spoken(np.arange(plan.width)), _line_spans(layout), spans, strict=True)
+    named = zip([*layout.spoken(np.arange(plan.width - 1)), ""], _line_spans(layout), spans, strict=True)
     return Matrix(
         title=_("Machines and parts, cell by cell"),
         caption=_(
-            "Each box is a cell or the shared machines. An orange mark is a part that leaves its cell."
+            "Each box is a cell; shared machines run across the bottom. An orange mark is a part that leaves its cell."
         ),
         x_title=_("Parts"),
         row_names=layout.full_names(layout.stations),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,16 @@ BuyBy = Literal["moves", "cost"]
 
 _WORK = 2e7
 _WIDEST_BEAM = 150
+_MOSTLY = 0.6
+
+
+class _Basket(NamedTuple):
+    """Some purchases, as machine and cell. Baskets compare by their worth, and then by the last one's work."""
+
+    worth: float = 0
+    work: float = 0
+    saved: float = 0
+    purchases: tuple[tuple[int, int], ...] = ()
 
 
 def savings(plan: Plan) -> Floats:
@@ -117,40 +127,37 @@ def _regrouped(plan: Plan, brief: Brief) -> list[Plan]:
 
 def _spread(plan: Plan, brief: Brief, movable: Flags, limit: int | None) -> Plan:
     """Rounds in which each machine may send one copy to the cell that gives it most work."""
-    best, copies = plan, plan.shop.equipment.copies
-    while True:
+    best = plan
+    while (following := _spread_once(plan, brief, movable, limit)).sizes.sum() > plan.sizes.sum():
         check_cancelled()
-        wanted = openings(plan, brief, limit) & (savings(plan) >= 0) & movable[:, None]
-        work = plan.family_work[:, : plan.cell_count] * wanted
-        sizes, places, further = plan.sizes.copy(), plan.places.copy(), list(plan.further)
-        guarded = False
-        for machine in np.argsort(-work.max(axis=1), kind="stable")[: work.any(axis=1).sum()].tolist():
-            # Two machines that must stay apart could choose the same cell in one round.
-            if guarded and brief.constrained[machine]:
-                continue
-            workloads = plan.workloads[plan.stations.machine == machine]
-            for cell in np.argsort(-work[machine], kind="stable")[: np.count_nonzero(work[machine])].tolist():
-                if sizes[cell] >= (limit or np.inf):
-                    continue
-                if len(workloads) < copies[machine] and _can_spare(
-                    plan, machine, workloads, work[machine, cell]
-                ):
-                    further.append((machine, cell))
-                elif (
-                    places[machine] == SHARED
-                    and len(workloads) > 1
-                    and work[machine, cell] > 0.6 * workloads[0]
-                ):
-                    places[machine] = cell
-                else:
-                    continue
-                sizes[cell] += 1
-                guarded |= bool(brief.constrained[machine])
-                break
-        if (sizes == plan.sizes).all():
-            return best
-        plan = replace(plan, places=places, further=tuple(further))
-        best = min(plan, best, key=crossings)
+        plan, best = following, min(following, best, key=crossings)
+    return best
+
+
+def _spread_once(plan: Plan, brief: Brief, movable: Flags, limit: int | None) -> Plan:
+    wanted = openings(plan, brief) & (savings(plan) >= 0) & movable[:, None]
+    work = plan.family_work[:, : plan.cell_count] * wanted
+    room = (limit or np.inf) - plan.sizes
+    places, further = plan.places.copy(), list(plan.further)
+    for flat in np.argsort(-work, axis=None, kind="stable")[: np.count_nonzero(work)].tolist():
+        machine, cell = divmod(flat, plan.cell_count)
+        if not wanted[machine, cell] or room[cell] < 1:
+            continue
+        workloads = plan.workloads[plan.stations.machine == machine]
+        if _can_spare(plan, machine, workloads, work[machine, cell]):
+            further.append((machine, cell))
+        elif (
+            places[machine] == SHARED and len(workloads) > 1 and work[machine, cell] > _MOSTLY * workloads[0]
+        ):
+            # What is still shared works mostly for one cell, and may as well stand there.
+            places[machine] = cell
+        else:
+            continue
+        room[cell] -= 1
+        wanted[machine] = False
+        for group in brief.rules.apart:
+            wanted[list(group), cell] &= machine not in group
+    return replace(plan, places=places, further=tuple(further))
 
 
 def _can_spare(plan: Plan, machine: int, workloads: Floats, moved: float) -> bool:
@@ -158,7 +165,7 @@ def _can_spare(plan: Plan, machine: int, workloads: Floats, moved: float) -> boo
     equipment = plan.shop.equipment
     after = np.append(workloads, moved)
     after[0] -= moved
-    if after[0] <= 1e-9 * moved:
+    if len(after) > equipment.copies[machine] or after[0] <= 1e-9 * moved:
         return False
     busiest = (after / share_out(int(equipment.copies[machine]), after)).max()
     fair = workloads.sum() / equipment.copies[machine]
@@ -170,30 +177,27 @@ def _can_spare(plan: Plan, machine: int, workloads: Floats, moved: float) -> boo
 
 def _buy(plan: Plan, brief: Brief, count: int, by: BuyBy, limit: int | None) -> Plan:
     """A beam search, since two neighbouring machines may save nothing alone and much together."""
-    price, before = prices(plan, by), crossings(plan)
+    price, noticeable = prices(plan, by), 1e-9 * crossings(plan)
     width = int(np.clip(_WORK / (count * (len(plan.homes) + plan.present.size + 20_000)), 1, _WIDEST_BEAM))
-    beam: list[tuple[tuple[tuple[int, int], ...], float]] = [((), 0.0)]
-    best = beam[0][0]
-    best_saved = 0.0
-    for _purchase in range(count):
-        sets: dict[frozenset[tuple[int, int]], tuple[float, float, float, tuple[tuple[int, int], ...]]] = {}
-        for chosen, saved in beam:
+    beam, best = [_Basket()], _Basket()
+    # Up to three purchases in a row may save nothing before the search gives up.
+    while beam and len(beam[0].purchases) < min(count, len(best.purchases) + 3):
+        baskets: dict[frozenset[tuple[int, int]], _Basket] = {}
+        for basket in beam:
             check_cancelled()
-            trial = _with_purchases(plan, chosen)
+            trial = _with_purchases(plan, basket.purchases)
             machines, cells = np.nonzero(openings(trial, brief, limit))
-            total = saved + savings(trial)[machines, cells]
-            worth = total / (price[machines] + sum(price[machine] for machine, _cell in chosen))
+            saved = basket.saved + savings(trial)[machines, cells]
+            worth = saved / (price[machines] + sum(price[machine] for machine, _cell in basket.purchases))
             work = plan.family_work[machines, cells]
             for option in np.lexsort((-work, -worth))[:width].tolist():
-                extended = (*chosen, (int(machines[option]), int(cells[option])))
-                sets.setdefault(frozenset(extended), (worth[option], work[option], total[option], extended))
-        beam = [(chosen, saved) for *_rank, saved, chosen in sorted(sets.values(), reverse=True)[:width]]
-        better = [item for item in beam if item[1] > best_saved + 1e-9 * before]
-        if better:
-            best, best_saved = better[0]
-        elif not beam or len(beam[0][0]) > len(best) + 2:
-            break
-    return _with_purchases(plan, best)
+                purchases = (*basket.purchases, (int(machines[option]), int(cells[option])))
+                baskets.setdefault(
+                    frozenset(purchases), _Basket(worth[option], work[option], saved[option], purchases)
+                )
+        beam = sorted(baskets.values(), reverse=True)[:width]
+        best = next((basket for basket in beam if basket.saved > best.saved + noticeable), best)
+    return _with_purchases(plan, best.purchases)
 
 
 def _with_purchases(plan: Plan, purchases: tuple[tuple[int, int], ...]) -> Plan:

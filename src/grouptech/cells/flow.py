@@ -68,8 +68,7 @@ def structure(operations: Operations, nodes: Integers, rules: Constraints, seed:
     Every route keeps its length and quantity, and every machine its number of operations. Steps on machines
     outside the cells are passed over, so that sharing cannot make a shop look tidy.
     """
-    steps = np.flatnonzero(nodes >= 0)
-    routes = Operations(*(column[steps] for column in operations[:-1]), None)
+    routes, nodes = operations.only(nodes >= 0), nodes[nodes >= 0]
     routes = routes._replace(leg=routes.route)
     limits = replace(rules, together=(), apart=(), pins={})
 
@@ -79,6 +78,6 @@ def structure(operations: Operations, nodes: Integers, rules: Constraints, seed:
 
     rng = np.random.default_rng(seed)
     # A large shop's shuffles hardly differ.
-    shuffles = [rng.permutation(nodes[steps]) for _shuffle in range(_SHUFFLES if len(steps) < 2000 else 1)]
-    kept, *shuffled = map_tasks(best_share, [nodes[steps], *shuffles], local=True)
+    shuffles = [rng.permutation(nodes) for _shuffle in range(_SHUFFLES if len(nodes) < 2000 else 1)]
+    kept, *shuffled = map_tasks(best_share, [nodes, *shuffles], local=True)
     return Structure(kept, float(np.mean(shuffled)))

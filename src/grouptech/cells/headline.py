@@ -5,7 +5,7 @@ import polars as pl
 
 from grouptech.cells.brief import Brief
 from grouptech.cells.layout import Layout
-from grouptech.cells.planner import Outcome
+from grouptech.cells.outcome import Outcome
 from grouptech.cells.scores import Scores, overloaded
 from grouptech.messages import _, listing, ngettext, sentences
 

@@ -5,12 +5,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import polars as pl
 
+from grouptech.cells.demand import Demand
 from grouptech.cells.equipment import equipment_of, with_types
-from grouptech.cells.incidence import Floats, Integers, totals
+from grouptech.cells.incidence import Floats, Integers
 from grouptech.cells.shop import Operations, Shop
 from grouptech.messages import _, listing, ngettext, note
 from grouptech.partition import find_names
-from grouptech.tables import Columns, Role, Sheet, Table, TableSource, match_names, read_sheet
+from grouptech.tables import Columns, Role, Sheet, Table, TableSource, read_sheet
 from grouptech.tables.demand import DEMAND, demand_from
 from grouptech.tables.machines import MACHINES, machines_from, read_types
 from grouptech.tables.reader import all_sheets
@@ -75,62 +76,59 @@ def shop_of(
     ordered: bool,
 ) -> Shop:
     frame = _with_suppliers(routings.frame, outside)
-    placed = ~frame["outside"] & frame["machine"].is_not_null()
-    suppliers = frame["machine"].filter(frame["outside"]).drop_nulls().unique(maintain_order=True)
-    listed = frame["machine"].filter(placed).unique(maintain_order=True)
-    if routings.machines is not None:
-        listed = routings.machines.filter(~routings.machines.is_in(suppliers.implode()))
+    listed, suppliers = _work_centres(frame, routings.machines)
     kinds = {} if types is None else with_types(listed, read_types(types, "types"))
     names = listed.replace(kinds).unique(maintain_order=True)
     part = _runs(frame["part"])
-    parts = frame["part"].gather(np.flatnonzero(np.diff(part, prepend=-1)))
-    _check_size(routings.table, len(parts), len(names))
-
     route = _runs(frame["order"]) if "order" in frame else part
-    facts = _facts(frame, demand, parts, part, route)
-    pieces = facts.get("quantity", np.ones(len(part)))
-    trips = (
-        pieces / np.where(facts["container"] > 0, facts["container"], 1) if "container" in facts else pieces
+    _check_size(routings.table, int(part.max(initial=-1)) + 1, len(names))
+
+    wanted = Demand(routings, demand, part, route)
+    trips, time, setup = wanted.trips(), _amounts(frame, "time"), _amounts(frame, "setup")
+    away = frame["outside"].to_numpy()
+    placed = ~away & frame["machine"].is_not_null().to_numpy()
+    machine = (frame["machine"].replace(kinds) if kinds else frame["machine"]).cast(
+        pl.Enum(names), strict=False
     )
-    time, setup = (_amounts(frame, role) for role in ("time", "setup"))
-    workload = _hours(routings, facts, time, setup)
-    away, kept = frame["outside"].to_numpy(), placed.to_numpy()
-    machine = frame["machine"].filter(placed)
-    operations = Operations(
-        part[kept],
-        (machine.replace(kinds) if kinds else machine)
-        .cast(pl.Enum(names))
-        .to_physical()
-        .to_numpy()
-        .astype(np.int64),
-        route[kept],
-        (route + np.cumsum(away))[kept],
-        frame["extra"].to_numpy()[kept],
-        trips[kept],
-        time[kept],
-        setup[kept],
-        None if workload is None else workload[kept],
+    every_row = Operations(
+        part=part,
+        machine=machine.to_physical().fill_null(0).to_numpy().astype(np.int64),
+        route=route,
+        leg=route + np.cumsum(away),
+        extra=frame["extra"].to_numpy(),
+        trips=trips,
+        time=time,
+        setup=setup,
+        hours=wanted.hours(time, setup),
     )
-    known = np.flatnonzero(kept | away)
-    crossing = (np.diff(route[known]) == 0) & (away[known][1:] != away[known][:-1])
-    first = np.flatnonzero(np.diff(route, prepend=-1))
+    known = np.flatnonzero(placed | away)
+    crosses_gate = (np.diff(route[known]) == 0) & np.diff(away[known])
     counted = (demand if demand is not None and "quantity" in demand else routings.table).headers
     shop = Shop(
-        parts,
-        names.to_list(),
-        operations,
-        equipment_of(listed, kinds, machines, hours, counted.get("quantity", ""), suppliers),
-        ordered,
-        totals(part[first], pieces[first], len(parts)) if "quantity" in facts else None,
-        facts["revenue"][np.flatnonzero(np.diff(part, prepend=-1))] if "revenue" in facts else None,
-        "container" in facts,
-        suppliers.to_list(),
-        float(trips[known][1:][crossing].sum()),
-        0 if routings.machines is not None else len(kept) - len(known),
-        kinds,
+        parts=wanted.parts,
+        machines=names.to_list(),
+        operations=every_row.only(placed),
+        equipment=equipment_of(listed, kinds, machines, hours, counted.get("quantity", ""), suppliers),
+        ordered=ordered,
+        quantity=wanted.quantities(),
+        revenue=wanted.revenues(),
+        in_containers=wanted.in_containers,
+        outside=suppliers.to_list(),
+        outside_moves=float(trips[known[1:][crosses_gate]].sum()),
+        unplaced_operations=len(part) - len(known) if routings.machines is None else 0,
+        types=kinds,
     )
     _note_gaps(shop)
     return shop
+
+
+def _work_centres(frame: pl.DataFrame, columns: pl.Series | None) -> tuple[pl.Series, pl.Series]:
+    """The plant's machines in the order of the input, on which rank order clustering depends; and suppliers."""
+    rows = frame.select("machine", "outside", "row").drop_nulls("machine").sort("row", maintain_order=True)
+    suppliers = rows["machine"].filter(rows["outside"]).unique(maintain_order=True)
+    if columns is not None:
+        return columns.filter(~columns.is_in(suppliers.implode())), suppliers
+    return rows["machine"].filter(~rows["outside"]).unique(maintain_order=True), suppliers
 
 
 def _with_suppliers(frame: pl.DataFrame, outside: Sequence[str]) -> pl.DataFrame:
@@ -162,74 +160,6 @@ def _check_size(table: Table, parts: int, machines: int) -> None:
             most_parts=MAX_PARTS,
         )
         raise table.error(problem)
-
-
-def _facts(
-    frame: pl.DataFrame, demand: Table | None, parts: pl.Series, part: Integers, route: Integers
-) -> dict[str, Floats]:
-    """For each operation, its route's `quantity`, `lot_size`, `revenue` and `container`, where known."""
-    facts = {role: frame[role] for role in DEMAND.roles if role != "part" and role in frame}
-    logged = "order" in frame
-    if logged:
-        facts["lot_size"] = facts.get("quantity", pl.repeat(1.0, frame.height, eager=True))
-    if demand is not None:
-        matched = match_names(demand.frame["part"], parts, source=_("the demand"), target=_("the routings"))
-        wanted = demand.frame.with_columns(part=matched)
-        wanted = (
-            parts.to_frame("part").join(wanted, on="part", how="left", maintain_order="left").drop("part")
-        )
-        given = {column.name: column.gather(part) for column in wanted}
-        if logged:
-            given.pop("lot_size", None)
-        if logged and "quantity" in given:
-            # A part's demand takes its routes in the proportions of its orders.
-            lots, first = facts["lot_size"].fill_null(0).to_numpy(), np.diff(route, prepend=-1) > 0
-            given["quantity"] *= pl.Series(
-                lots / np.maximum(totals(part, lots * first, len(parts)), 1e-12)[part]
-            )
-        facts |= {
-            role: values.fill_null(facts[role]) if role in facts else values for role, values in given.items()
-        }
-    if "quantity" not in facts and "lot_size" in facts and not logged:
-        note(_("No demand is given, so each part counts with one lot."))
-        facts["quantity"] = facts["lot_size"]
-    if "quantity" in facts and not facts["quantity"].fill_null(0).sum():
-        table = _("the routings") if demand is None else demand.sheet.origin
-        note(_("No part has a quantity above 0 in {table}, so every part counts once.", table=table))
-        del facts["quantity"]
-    gaps = {
-        "quantity": _(
-            "These parts have no quantity. They get a cell, but add no moves and no load: {parts}."
-        ),
-        "container": _("These parts have no container size, so each piece is a trip: {parts}."),
-    }
-    for role, sentence in gaps.items():
-        if role in facts and facts[role].has_nulls():
-            lacking = frame["part"].filter(facts[role].is_null()).unique(maintain_order=True)
-            note(sentence.format(parts=listing(lacking)))
-    return {role: values.fill_null(0).cast(pl.Float64).to_numpy() for role, values in facts.items()}
-
-
-def _hours(routings: Routings, facts: dict[str, Floats], time: Floats, setup: Floats) -> Floats | None:
-    if "time" not in routings.frame:
-        return None
-    if routings.time_per is None:
-        note(
-            _(
-                '"{header}" may be the time for a piece or for a lot, so no load is computed. Add --time-per piece '
-                "or --time-per lot.",
-                header=routings.table.headers["time"],
-            )
-        )
-        return None
-    pieces = facts.get("quantity", np.ones(len(time)))
-    size = facts.get("lot_size", pieces) if "quantity" in facts else pieces
-    if "quantity" not in facts and "order" not in routings.frame:
-        note(_("No quantities are given, so the load is for one of each part."))
-    elif "lot_size" not in facts and (routings.time_per == "lot" or setup.any()):
-        note(_("No lot size is given, so each part's quantity is made as one lot."))
-    lots = np.divide(pieces, size, out=(pieces > 0).astype(np.float64), where=size > 0)
-    return lots * setup + time * (pieces if routings.time_per == "piece" else lots)
 
 
 def _note_gaps(shop: Shop) -> None:

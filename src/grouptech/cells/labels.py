@@ -31,6 +31,7 @@ def _tables() -> dict[str, Label]:
             _("Re-route a part that its cell can mostly make. Consider buying in one that it cannot."),
         ),
         "bottlenecks": (_("Bottleneck machines"), _("The machines that parts of other cells need.")),
+        "families": (_("Part families"), ""),
         "neighbours": (
             _("Neighbouring plans"),
             _("One row for each cell. To take a plan, set --max-machines."),
@@ -59,7 +60,6 @@ def _columns(shop: Shop) -> dict[str, Label]:
         "machines": Label(_("Machines")),
         "part": Label(_("Part")),
         "parts": Label(_("Parts")),
-        "cells.parts": Label(_("Part family")),
         "part_count": Label(_("Parts")),
         "parts_served": Label(_("Parts served")),
         "members": Label(_("Stands for")),

@@ -26,7 +26,7 @@ class Ordering(NamedTuple):
 def order_and_cut(
     method: Method, shop: Shop, grouped: Flags, ones: Incidence, rules: Constraints, worth: Worth
 ) -> tuple[Ordering, Integers]:
-    """The method's order of the `grouped` machines, whose ones are `ones`, and the cell of each."""
+    """The method's order of the `grouped` machines, by their numbers in the shop; and the cell of each."""
     ordering = _order(method, shop, grouped, ones)
     order = ordering.machines
     cutter = Cutter(order, rules, worth, int(min(3000, _WORK / (len(ones.part) + ones.part_count))))
@@ -35,7 +35,7 @@ def order_and_cut(
     else:
         cutter.cut_widest(1 - ones.jaccard[order[:-1], order[1:]])
         cutter.adjust()
-    return ordering, cutter.cells
+    return ordering._replace(machines=np.flatnonzero(grouped)[order]), cutter.cells
 
 
 def _order(method: Method, shop: Shop, grouped: Flags, ones: Incidence) -> Ordering:

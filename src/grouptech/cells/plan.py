@@ -120,7 +120,9 @@ class Plan:
     def exceptional(self) -> Flags:
         """The ones outside their part's cell, other than those of shared machines."""
         places = self.stations.place[self.one_stations]
-        return (places != SHARED) & ((places != self.families[self.shop.ones.part]) | (places == REMAINDER))
+        at_home = (places == self.families[self.shop.ones.part]) & (places != REMAINDER)
+        exceptional: Flags = ~at_home & (places != SHARED)
+        return exceptional
 
     @cached_property
     def workloads(self) -> Floats:

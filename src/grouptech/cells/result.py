@@ -12,8 +12,8 @@ from grouptech.cells.copies import BuyBy
 from grouptech.cells.headline import headline
 from grouptech.cells.labels import labels_of
 from grouptech.cells.layout import Layout
+from grouptech.cells.outcome import Outcome
 from grouptech.cells.plan import REMAINDER, SHARED
-from grouptech.cells.planner import Outcome
 from grouptech.cells.scores import Scores, loads, matrix_scores, move_scores, overloaded
 from grouptech.messages import _, listing, note
 from grouptech.report import Result
@@ -31,13 +31,14 @@ def cell_result(
     plan = layout.plan
     every_table = {
         "cells": tables.cells_table(layout),
-        "comparison": today and tables.comparison_table({"current": today.plan, "proposed": plan}),
+        "comparison": None if today is None else tables.comparison_table(today.plan, plan),
         "methods": methods,
         "new_parts": tables.new_parts_table(layout) if len(layout.new_parts) else None,
         "bought": advice.bought_table(layout) if plan.bought else None,
         "purchases": advice.purchases_table(layout, brief, buy_by),
         "exceptions": advice.exceptions_table(layout),
         "bottlenecks": tables.bottlenecks_table(layout),
+        "families": tables.families_table(layout),
         "neighbours": tables.neighbours_table(outcome) if outcome.curve else None,
         "sizes": tables.sizes_table(outcome),
         "machines": tables.machines_table(layout),
@@ -53,7 +54,7 @@ def cell_result(
         metrics={**scores, "objective": brief.objective, "method": brief.method},
         tables=shown,
         charts=list(charts_of(layout, outcome)),
-        data={"cells": shown["cells"], **_lists(layout, outcome)},
+        data={"cells": shown["cells"].with_columns(shown["families"]["parts"]), **_lists(layout, outcome)},
         labels=labels_of(plan.shop),
         main_table="machines",
     )
@@ -91,8 +92,8 @@ def _lists(layout: Layout, outcome: Outcome) -> dict[str, Any]:
     """A classic method's `order` is its own; any other plan's is that of the picture."""
     shop, names = layout.plan.shop, layout.station_names
     machines, parts = names.gather(layout.stations).to_list(), layout.parts
-    if outcome.ordering is not None and outcome.grouped is not None:
-        machines = shop.named(np.flatnonzero(outcome.grouped)[outcome.ordering.machines]) + machines
+    if outcome.ordering is not None:
+        machines = shop.named(outcome.ordering.machines) + machines
         parts = parts if outcome.ordering.parts is None else outcome.ordering.parts
     return {
         "shared": names.gather(layout.lines[SHARED]).to_list(),

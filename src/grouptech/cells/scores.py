@@ -78,7 +78,7 @@ def loads(plan: Plan) -> Floats:
     capacity = copies_by_station(plan) * plan.shop.equipment.hours[plan.stations.machine]
     if plan.shop.operations.hours is None:
         return np.full(len(capacity), np.nan)
-    return np.divide(plan.workloads, capacity, out=np.full(len(capacity), np.nan), where=capacity > 0)
+    return plan.workloads / np.where(capacity > 0, capacity, np.nan)
 
 
 def overloaded(plan: Plan) -> Integers:

@@ -28,6 +28,9 @@ class Operations(NamedTuple):
     hours: Floats | None
     """Setting up and running the whole demand, where that can be known."""
 
+    def only(self, kept: Flags) -> "Operations":
+        return Operations._make(column if column is None else column[kept] for column in self)
+
 
 class Moves(NamedTuple):
     """Consecutive steps on different machines, as positions in `Operations`."""

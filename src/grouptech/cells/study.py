@@ -11,7 +11,8 @@ from grouptech.cells.copies import BuyBy, buy_copies, spread_copies
 from grouptech.cells.current import anchored, read_current
 from grouptech.cells.inputs import shop_of, side_tables
 from grouptech.cells.layout import Layout
-from grouptech.cells.planner import Outcome, make_plan
+from grouptech.cells.outcome import Outcome
+from grouptech.cells.planner import make_plan
 from grouptech.cells.result import cell_result
 from grouptech.cells.shop import Shop
 from grouptech.errors import InputError

@@ -8,8 +8,8 @@ import polars as pl
 from grouptech.cells.comparison import summary
 from grouptech.cells.incidence import totals
 from grouptech.cells.layout import Layout
+from grouptech.cells.outcome import Outcome
 from grouptech.cells.plan import Plan
-from grouptech.cells.planner import Outcome
 from grouptech.cells.scores import by_cell, copies_by_station, loads, move_scores
 
 
@@ -26,9 +26,7 @@ def cells_table(layout: Layout) -> pl.DataFrame:
     lines = layout.lines[:count]
     columns: dict[str, Any] = {
         "name": pl.Series(layout.names[:count], dtype=pl.String),
-        "machines": pl.Series(
-            [layout.station_names.gather(line) for line in lines], dtype=pl.List(pl.String)
-        ),
+        "machines": _lists([layout.station_names.gather(line) for line in lines]),
         "part_count": layout.family_sizes[:count],
     }
     if shop.ordered:
@@ -48,9 +46,18 @@ def cells_table(layout: Layout) -> pl.DataFrame:
         "revenue": None if shop.revenue is None else by_cell(plan, plan.families, shop.revenue),
         "peak_load": np.array([np.fmax.reduce(peaks[line], initial=np.nan) for line in lines]),
         "machine_utilisation": filled / np.maximum(plan.sizes * layout.family_sizes[:count], 1),
-        "parts": pl.Series([shop.parts.gather(f) for f in layout.families[:count]], dtype=pl.List(pl.String)),
     }
     return table(columns)
+
+
+def families_table(layout: Layout) -> pl.DataFrame:
+    count, names = layout.plan.cell_count, layout.plan.shop.parts
+    families = _lists([names.gather(family) for family in layout.families[:count]])
+    return table({"cell": layout.places(np.arange(count)), "parts": families})
+
+
+def _lists(names: list[pl.Series]) -> pl.Series:
+    return pl.concat([pl.Series(dtype=pl.List(pl.String)), *(items.implode() for items in names)])
 
 
 def machines_table(layout: Layout) -> pl.DataFrame:
@@ -125,7 +132,8 @@ def bottlenecks_table(layout: Layout) -> pl.DataFrame:
     return table(columns)[np.argsort(-visitors, kind="stable")[: np.count_nonzero(visitors)]]
 
 
-def comparison_table(plans: dict[str, Plan]) -> pl.DataFrame:
+def comparison_table(today: Plan, proposed: Plan) -> pl.DataFrame:
+    plans = {"current": today, "proposed": proposed}
     return pl.DataFrame(
         [{"plan": name} | summary(plan) for name, plan in plans.items()], infer_schema_length=None
     )

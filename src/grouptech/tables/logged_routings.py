@@ -6,11 +6,12 @@ import polars as pl
 
 from grouptech.messages import _, listing, note
 from grouptech.tables.event_log import LOG, event_log
+from grouptech.tables.machines import MACHINES
 from grouptech.tables.reader import read_sheet
 from grouptech.tables.roles import Columns
 from grouptech.tables.routing_shapes import Rows
 from grouptech.tables.routing_times import TimePer, TimeUnit
-from grouptech.tables.routings import ROUTINGS, Routings, named_outside, routings_from
+from grouptech.tables.routings import ROUTINGS, Routings, has_other_shape, named_outside, routings_from
 from grouptech.tables.sheet import Sheet, chosen_headers
 from grouptech.tables.sources import TableSource
 
@@ -20,19 +21,22 @@ _DATE = (
 
 
 def _is_log(sheet: Sheet) -> bool:
-    """Orders with the moments of their operations. A routing's "Time" or "Date" is no such moment."""
+    """Orders with the moments of their operations. A routing's "Time", "Date" or "Finish" is no such moment."""
     found = sheet.matches(LOG)
     if LOG.missing(found):
         return False
     end = found["end"][0]
-    if LOG.roles["end"].rank(end) in (0, None):
+    rank = LOG.roles["end"].rank(end)
+    if rank is None or (rank == 0 and "start" in found):
         return True
     dated = sheet.text(end).drop_nulls().head(200).str.contains(_DATE).any()
-    return bool(dated) and not ("step" in found and "part" in found and "start" not in found)
+    return bool(dated) and (rank == 0 or "start" in found or not {"step", "part"} <= found.keys())
 
 
 def _has_other_shape(sheet: Sheet) -> bool:
-    return _is_log(sheet) or bool(ROUTINGS.other_shape and ROUTINGS.other_shape(sheet))
+    # A machine table, all numbers beside its names, would pass for a matrix.
+    about_machines = sheet.has(MACHINES) and len(sheet.matches(MACHINES)) > 1
+    return _is_log(sheet) or (not about_machines and has_other_shape(sheet))
 
 
 ROUTINGS_OR_LOG = Columns(

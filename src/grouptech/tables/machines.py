@@ -80,7 +80,7 @@ PLAN = Columns(
     sheet_names=f"plan, current, layout, departments, 现状, {_SHEET_NAMES}",
 )
 _FAMILIES = Columns(PART, _CELL.but(weak=""))
-_FAMILY_SHEET = Role("parts", "part families, teile, 零件, 零件族")
+_FAMILY_SHEET = Role("parts", "teile, 零件")
 
 
 def machines_from(sheet: Sheet) -> Table:

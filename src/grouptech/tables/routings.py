@@ -81,14 +81,14 @@ _PRIMARY = (
 )
 
 
-def _has_other_shape(sheet: Sheet) -> bool:
+def has_other_shape(sheet: Sheet) -> bool:
     named = sheet.has(Columns(PART)) and (shapes.operation_columns(sheet) or _route_header(sheet))
     cornered = sheet.has(Columns(PART)) or sheet.has(Columns(MACHINE)) or len(sheet.headers) > 3
     return bool(named or (cornered and shapes.matrix_columns(sheet, _FACTS)))
 
 
 ROUTINGS = Columns(
-    *_LONG, UNIT, ROUTE.optional(), other_shape=_has_other_shape, sheet_names="routing, arbeitsplan, 工艺路线"
+    *_LONG, UNIT, ROUTE.optional(), other_shape=has_other_shape, sheet_names="routing, arbeitsplan, 工艺路线"
 )
 
 
