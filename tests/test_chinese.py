@@ -1,8 +1,12 @@
+import re
 from string import Formatter
+from typing import get_args
 
 import pytest
 
 import grouptech as gt
+from grouptech.cli import run
+from grouptech.examples import Study
 from scripts.update_catalogue import read_catalogue, source_messages
 
 
@@ -27,3 +31,11 @@ def test_an_error_comes_in_the_language_of_its_call():
         gt.form_cells("absent.csv", lang="zh")
     with pytest.raises(gt.InputError, match="does not exist"):
         gt.form_cells("absent.csv")
+
+
+@pytest.mark.parametrize("study", get_args(Study))
+def test_the_demo_runs_in_chinese(study, tmp_path, capsys):
+    assert run(["demo", study, "--folder", str(tmp_path), "--lang", "zh"]) == 0
+    headlines = [line for line in capsys.readouterr().out.splitlines() if re.match(r"  [^$]", line)]
+    assert headlines
+    assert all(line.endswith("。") for line in headlines)

@@ -1,0 +1,51 @@
+"""Each guide's commands run, in order, beside the files that its demo wrote."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from grouptech.cli import run
+
+ROOT = Path(__file__).resolve().parents[1]
+DEMOS = {
+    "cells": "cells",
+    "modules": "modules",
+    "recipes": "recipes",
+    "forecast": "forecast",
+    "select": "forecast",
+    "reuse": "reuse",
+}
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.S)
+
+
+@pytest.mark.parametrize("guide", DEMOS)
+def test_the_commands_of_a_guide_run(guide, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert run(["demo", DEMOS[guide], "--folder", "."]) == 0
+    assert list(tmp_path.glob("*.html"))
+    text = "".join(blocks(f"{guide}.md", "console")).replace("\\\n", " ")
+    commands = re.findall(r"^\$ grouptech (?!demo)(.*)", text, re.M)
+    assert commands
+    for command in commands:
+        assert run(shlex.split(command, comments=True)) == 0, f"{command}: {capsys.readouterr().err}"
+
+
+def test_every_link_in_the_manual_leads_somewhere():
+    links = [
+        (page, target)
+        for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
+    ]
+    assert links
+    assert [(page.name, target) for page, target in links if not (page.parent / target).exists()] == []
+
+
+def test_the_python_page_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(blocks("python.md", "python")), {})
+    assert (tmp_path / "plan.xlsx").exists()
