@@ -7,7 +7,7 @@ import grouptech as gt
 from grouptech.forecast.backtest import Cases
 from grouptech.forecast.blending import learn_blend
 from grouptech.forecast.methods import HIGH, LEVELS, LOW
-from grouptech.forecast.network import _L2, gradients
+from grouptech.forecast.perceptron import _L2, gradients
 from grouptech.forecast.timelines import Level
 from grouptech.forecast.usual import time_to_finish
 from grouptech.forecast.working_hours import ALWAYS, Hours

@@ -6,29 +6,22 @@ from typing import ClassVar
 import numpy as np
 from numpy.random import Generator
 
-from grouptech.forecast.clock import SECOND, Flags, Floats, Ints
+from grouptech.forecast.clock import SECOND, Floats, Ints
+from grouptech.forecast.perceptron import WEIGHTS, outputs, train
 from grouptech.forecast.shop import Shop
 from grouptech.forecast.shop_state import ShopState
 from grouptech.forecast.snapshots import NOMINAL, Vocabulary, describe, draw_snapshots, route_features
-from grouptech.running import check_cancelled
 
 _SNAPSHOTS = 6000
 _MOST_FEATURES = 69
 _COMMON_OPERATIONS = 30
-_HIDDEN = 64
-_DROPOUT = 0.2
-_L2 = 1e-3
-_EPOCHS = 40
-_BATCH = 128
-_RATE = 2e-3
-_WEIGHTS = ("inner", "inner_bias", "outer", "outer_bias")
 
 
 @dataclass(frozen=True)
 class Network:
-    """One hidden layer of rectified units, on standardised features."""
+    """A perceptron on the selected features, standardised."""
 
-    ARRAYS: ClassVar = (*_WEIGHTS, "centre", "scale", "target", "ratios", "losses")
+    ARRAYS: ClassVar = (*WEIGHTS, "centre", "scale", "target", "ratios", "losses")
 
     features: list[str]
     names: Vocabulary
@@ -60,7 +53,7 @@ class Network:
             "scale": present.std(axis=0).filled(1) + 1e-9,
             "target": np.array([hours.mean()]),
         }
-        arrays |= _trained(_standardised(table, arrays), hours / hours.mean(), held_out, rng)
+        arrays |= train(_standardised(table, arrays), hours / hours.mean(), held_out, rng)
         arrays["losses"] *= hours.mean()
         arrays["ratios"] = np.quantile(hours[held_out] / _hours(table[held_out], arrays), levels)
         return cls([list(known)[column] for column in chosen], names, arrays)
@@ -88,56 +81,5 @@ def _standardised(table: Floats, arrays: dict[str, Floats]) -> Floats:
 
 
 def _hours(table: Floats, arrays: dict[str, Floats]) -> Floats:
-    hours: Floats = np.maximum(_outputs(_standardised(table, arrays), arrays), 0.05) * arrays["target"]
+    hours: Floats = np.maximum(outputs(_standardised(table, arrays), arrays), 0.05) * arrays["target"]
     return hours
-
-
-def _outputs(inputs: Floats, net: dict[str, Floats]) -> Floats:
-    outputs: Floats = (
-        np.maximum(inputs @ net["inner"] + net["inner_bias"], 0) @ net["outer"] + net["outer_bias"]
-    )
-    return outputs
-
-
-def _trained(inputs: Floats, targets: Floats, held_out: Flags, rng: Generator) -> dict[str, Floats]:
-    """Adam on RMSE plus an L2 term. The weights are those of the best epoch on the held-out orders."""
-    net = {
-        "inner": rng.normal(0, inputs.shape[1] ** -0.5, (inputs.shape[1], _HIDDEN)),
-        "inner_bias": np.zeros(_HIDDEN),
-        "outer": rng.normal(0, 0.1 * _HIDDEN**-0.5, _HIDDEN),
-        "outer_bias": np.ones(1),
-    }
-    mean, square = ({name: np.zeros_like(values) for name, values in net.items()} for _moment in range(2))
-    training, step, losses, epochs = np.flatnonzero(~held_out), 0, [], []
-    for _epoch in range(_EPOCHS):
-        check_cancelled()
-        for rows in np.array_split(rng.permutation(training), len(training) // _BATCH + 1):
-            step += 1
-            for name, gradient in gradients(inputs[rows], targets[rows], net, _kept(len(rows), rng)).items():
-                mean[name] += 0.1 * (gradient - mean[name])
-                square[name] += 0.001 * (gradient**2 - square[name])
-                spread = np.sqrt(square[name] / (1 - 0.999**step)) + 1e-8
-                net[name] = net[name] - _RATE * mean[name] / (1 - 0.9**step) / spread
-        errors = (_outputs(inputs, net) - targets) ** 2
-        losses.append([np.sqrt(errors[side].mean()) for side in (~held_out, held_out)])
-        epochs.append(dict(net))
-    curve = np.array(losses)
-    return epochs[int(np.argmin(curve[:, 1]))] | {"losses": curve}
-
-
-def _kept(rows: int, rng: Generator) -> Floats:
-    return (rng.random((rows, _HIDDEN)) >= _DROPOUT) / (1 - _DROPOUT)
-
-
-def gradients(inputs: Floats, targets: Floats, net: dict[str, Floats], kept: Floats) -> dict[str, Floats]:
-    """Of RMSE + L2 / 2 * (the squared weights), with each hidden unit scaled by `kept`."""
-    hidden = np.maximum(inputs @ net["inner"] + net["inner_bias"], 0) * kept
-    errors = hidden @ net["outer"] + net["outer_bias"] - targets
-    slope = errors / (len(errors) * np.sqrt(np.mean(errors**2)) + 1e-12)
-    back = np.outer(slope, net["outer"]) * kept * (hidden > 0)
-    return {
-        "inner": inputs.T @ back + _L2 * net["inner"],
-        "inner_bias": back.sum(axis=0),
-        "outer": hidden.T @ slope + _L2 * net["outer"],
-        "outer_bias": slope.sum(keepdims=True),
-    }

@@ -46,7 +46,8 @@ def _timeline(orders: pl.DataFrame) -> Ranges:
 
 
 def _queues(machines: pl.DataFrame) -> Bars:
-    if "queue_hours" in machines.columns:
+    if "queue_hours" in machines.columns and machines["queue_hours"][0] > 0:
+        machines = machines.filter(pl.col("queue_hours") > 0)
         return Bars(
             title=_("The longest queues"),
             caption=_("The working hours that each machine needs to clear the work now waiting for it."),
@@ -56,9 +57,7 @@ def _queues(machines: pl.DataFrame) -> Bars:
         )
     return Bars(
         title=_("The busiest machines"),
-        caption=_(
-            "The share of working time at work in the last four weeks. Routings would show the queues."
-        ),
+        caption=_("The share of working time at work in the last four weeks."),
         names=machines["machine"],
         series={_("Utilisation"): machines["utilisation"]},
         percent=True,

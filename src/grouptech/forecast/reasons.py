@@ -39,7 +39,7 @@ def explain(state: ShopState, usual: Usual) -> pl.DataFrame:
     where = positions(shop)
     jobs = where["job"].to_numpy()
     where = pl.concat(
-        [where, history.jobs[jobs].select("order", "release"), _ahead(state, where)], how="horizontal"
+        [where, history.jobs[jobs].select("order", "release", "due"), _ahead(state, where)], how="horizontal"
     )
     where = where.with_columns(usual=usual.predict(history, jobs)[:, MIDDLE])
     where = where.sort("order", "stalled", "to_go", "usual", maintain_order=True).unique(
@@ -74,7 +74,9 @@ def _ahead(state: ShopState, where: pl.DataFrame) -> pl.DataFrame:
     inside = ~shop.outside[station]
     work = shop.run_times.expected(jobs[owner], steps) * np.where(is_next, where["left"].to_numpy()[owner], 1)
     in_queue = is_next & ((where["holds"] < 0) & (where["since"] <= shop.history.now)).to_numpy()[owner]
-    queued = (state.load.at(station, now[owner]) - work * in_queue).clip(0) * inside
+    arrival = np.where(in_queue, where["since"].to_numpy()[owner], np.inf)
+    rank = work if state.habits.rule == "shortest" else state.habits.ranks[jobs[owner]]
+    queued = _work_in_front(station, rank, arrival, work * in_queue * inside)
     lead_times = np.array([np.median(pool) if len(pool) else 0 for pool in state.habits.moves])
     found: dict[str, Any] = {
         "steps": np.bincount(owner, minlength=len(jobs)),
@@ -92,6 +94,15 @@ def _ahead(state: ShopState, where: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(found)
 
 
+def _work_in_front(station: Ints, rank: Floats, arrival: Floats, work: Floats) -> Floats:
+    """For each step, the work at its station that will be served before it."""
+    order = np.lexsort((arrival, rank, station))
+    before = np.cumsum(work[order]) - work[order]
+    in_front = np.empty(len(order))
+    in_front[order] = before - before[np.searchsorted(station[order], station[order])]
+    return in_front.round(6)
+
+
 def _worst(owner: Ints, weight: Floats, count: int) -> Ints:
     rows = np.full(count, -1)
     order = np.argsort(weight, kind="stable")
@@ -106,6 +117,8 @@ def _reasons(shop: Shop, job: dict[str, Any]) -> list[str]:
         found.append(_("Nothing has been reported for {duration}", duration=duration(job["idle"])))
     if job["release"] > history.now + 1:
         found.append(_("It is not released until {moment}", moment=history.clock.text(job["release"])))
+    if job["due"] is not None and job["due"] < history.now:
+        found.append(_("It was due {duration} ago", duration=duration(history.now - job["due"])))
     if job["down"] >= 0:
         found.append(_("{machine} is down", machine=names[job["down"]]))
     if job["queue"] >= 0 and job["queue_hours"] >= 0.2 * job["work"]:
