@@ -10,6 +10,7 @@ from grouptech.forecast.selection.clustering import Clusters, Method, cluster_si
 from grouptech.forecast.selection.signals import Flags, Indices, Signals, profile
 from grouptech.forecast.selection.stepwise import pick_stepwise
 from grouptech.forecast.selection.validation import Fold, deal_folds
+from grouptech.fuzzy.blas import one_blas_thread
 from grouptech.messages import _
 from grouptech.running import progress
 
@@ -45,6 +46,7 @@ class Curve:
         return int(self.counts[np.argmax(self.errors <= lowest + slack)])
 
 
+@one_blas_thread()
 def choose_features(
     X: ArrayLike,
     y: ArrayLike,

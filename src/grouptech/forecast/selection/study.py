@@ -12,6 +12,7 @@ from grouptech.forecast.selection.comparison import compare_methods
 from grouptech.forecast.selection.findings import Findings
 from grouptech.forecast.selection.signals import MOST_SIGNALS, profile
 from grouptech.forecast.selection.validation import deal_folds
+from grouptech.fuzzy.blas import one_blas_thread
 from grouptech.messages import _, listing, ngettext, note
 from grouptech.options import MAIN, Count, Names, Pairs, Seed, Shared, names, pairs
 from grouptech.report import Result
@@ -25,6 +26,7 @@ _FEWEST_ROWS = 10
 
 
 @study
+@one_blas_thread()
 def select_features(
     table: Annotated[TableSource, SIGNALS],
     *,
