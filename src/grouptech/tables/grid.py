@@ -36,7 +36,10 @@ class Grid:
     @classmethod
     def of(cls, origin: Origin, cells: pl.DataFrame, *, headed: bool = False, hidden: bool = False) -> "Grid":
         """Trim the cells, and drop the empty rows and the empty, unnamed columns."""
-        cells = pl.DataFrame([_trimmed(column) if column.dtype == pl.String else column for column in cells])
+        texts = [column for column in cells if column.dtype == pl.String]
+        # One look at all the text spares a wide, tidy table a query for each column.
+        if texts and _untidy(pl.concat(texts)):
+            cells = cells.with_columns(_trimmed(column) for column in texts if _untidy(column))
         if not headed:
             cells = pl.DataFrame([column for column in cells if column.null_count() < len(column)])
         rows = pl.int_range(1, cells.height + 1, dtype=pl.UInt32, eager=True)
@@ -46,9 +49,11 @@ class Grid:
         return cls(origin, cells, rows, headed, hidden)
 
 
+def _untidy(text: pl.Series) -> bool:
+    return bool(text.str.contains(r"^(?:$|[\s\u200b\ufeff\x1a='])|[\s\u200b\ufeff]$").any())
+
+
 def _trimmed(column: pl.Series) -> pl.Series:
-    if not column.str.contains(r"^(?:$|[\s\u200b\ufeff\x1a='])|[\s\u200b\ufeff]$").any():
-        return column
     # ="00123" and '=x are how exports, ours included, keep Excel from reinterpreting text.
     text = (
         pl.first()

@@ -34,7 +34,7 @@ def find_header(grid: Grid, columns: Columns, chosen: dict[str, str]) -> int:
     for index, cells in enumerate(filled):
         if len(cells) > 300 and index > first_full:
             break
-        found = columns.candidates(cells, chosen)
+        found = columns.candidates(list(dict.fromkeys(cells)), chosen)
         score = len(found) + (100 if not columns.missing(found) else 0)
         # Below a full row, one matching word is more likely data than a header.
         wide_enough = len(cells) > 0.3 * width or score >= 100

@@ -75,10 +75,13 @@ def delimited_grid(text: str, file: str, encoding: str) -> Grid:
 
 
 def _detect_separator(text: str) -> str:
+    sample = "\n".join(line for line in text[:20_000].split("\n")[:60] if line.strip())
+    candidates = [mark for mark in ",;\t|" if mark in sample]
+    if len(candidates) < 2:
+        return "".join(candidates) or ","
     from clevercsv import Detector
 
-    lines = [line for line in text[:20_000].split("\n")[:60] if line.strip()]
-    dialect = Detector().detect("\n".join(lines), delimiters=[",", ";", "\t", "|"]) if lines else None
+    dialect = Detector().detect(sample, delimiters=candidates)
     return dialect.delimiter if dialect and dialect.delimiter else ","
 
 
