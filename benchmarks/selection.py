@@ -117,7 +117,8 @@ def methods():
     `grouptech select --features 69 --compare` on 19,648 snapshots of 1,102 signals.
     """
     result = gt.select_features(shop(24_648).head(19_648), target=TARGET, features=69, compare=True)
-    yield from result.tables["comparison"].iter_rows(named=True)
+    for row in result.tables["comparison"].iter_rows(named=True):
+        yield {result.label(key).title: value for key, value in row.items()}
 
 
 def command_row(table, ending):

@@ -6,6 +6,7 @@ from typing import get_args
 import numpy as np
 import polars as pl
 
+from grouptech.forecast import perceptron
 from grouptech.forecast.selection.binning import Floats
 from grouptech.forecast.selection.choosing import choose
 from grouptech.forecast.selection.clustering import Method
@@ -14,6 +15,7 @@ from grouptech.forecast.selection.validation import Fold
 from grouptech.messages import _
 from grouptech.running import map_tasks
 
+_FEWEST_EXAMPLES = 1_500
 _SCORES = ("calinski_harabasz", "silhouette", "rmse", "mae", "mape")
 
 
@@ -60,10 +62,12 @@ def _score(count: int, seed: int, task: tuple[Method, Fold]) -> list[float]:
 
 
 def _predict(fold: Fold, picks: Indices, seed: int) -> Floats:
-    from sklearn.ensemble import HistGradientBoostingRegressor
-
-    inputs = fold.signals.coding.take(picks).apply(fold.values[:, fold.signals.columns[picks]]).T
-    model = HistGradientBoostingRegressor(early_stopping=False, max_depth=5, random_state=seed)
-    model.fit(inputs[~fold.held_out], fold.target[~fold.held_out])
-    predicted: Floats = model.predict(inputs[fold.held_out])
-    return predicted
+    """The paper's network, stopped by the last seventh of the training rows."""
+    signals, known = fold.signals, np.flatnonzero(~fold.held_out)
+    inputs = signals.coding.take(picks).apply(fold.values[:, signals.columns[picks]]).T.astype(np.float64)
+    inputs, targets = inputs.clip(-6, 6), 1 + (fold.target - signals.target_mean) / signals.target_scale
+    # The number of epochs is fixed, so a short table is repeated to give the network enough steps.
+    rows = known.repeat(-(-_FEWEST_EXAMPLES // len(known)))
+    stopping = rows >= known[len(known) * 6 // 7]
+    net = perceptron.train(inputs[rows], targets[rows].clip(-20, 20), stopping, np.random.default_rng(seed))
+    return signals.target_mean + signals.target_scale * (perceptron.outputs(inputs[fold.held_out], net) - 1)

@@ -206,7 +206,7 @@ def _labels() -> dict[str, Label]:
     effects = {"rises": _("rises with it"), "falls": _("falls with it"), "varies": _("depends on its value")}
     compared = _(
         "Every method chooses the same number of signals. Larger Calinski-Harabasz and silhouette figures mean "
-        "tighter clusters; the errors are those of boosted trees on held-out rows."
+        "tighter clusters; the errors are those of a small neural network on held-out rows."
     )
     return {
         "chosen": Label(_("Signals to keep"), about=_("The most useful signal is first.")),
