@@ -162,6 +162,12 @@ def test_an_isolated_component_is_its_own_module(method):
     assert result.tables["components"].filter(component="z")["membership"].item() == 1
 
 
+@pytest.mark.parametrize(("stray_links", "weak"), [(0.2, False), (1, True)])
+def test_the_headline_admits_a_matrix_without_structure(stray_links, weak):
+    result = gt.find_modules(planted_family(20, 10, stray_links=stray_links).interactions)
+    assert ("weak" in result.headline) == weak
+
+
 def test_negative_entries_push_apart():
     frame = links(*cliques("abc", "def"), ("c", "d", -9))
     assert groups(gt.find_modules(frame)) == sets("abc", "def")

@@ -1,11 +1,14 @@
 """The sentences that open the report."""
 
+import numpy as np
+
 from grouptech.messages import _, listing, ngettext, sentences
 from grouptech.modules.architecture import Architecture
 from grouptech.modules.family import Family
 from grouptech.modules.proposal import Proposal
 
 _WEAK_MODULARITY = 0.15
+_LARGE = 100
 
 
 def on_modules(proposal: Proposal) -> str:
@@ -31,9 +34,17 @@ def on_modules(proposal: Proposal) -> str:
         if len(buses)
         else "",
         _("The division is weak: these modules are little tighter than chance would make them.")
-        if architecture.count > 1 and architecture.modularity < _WEAK_MODULARITY
+        if architecture.count > 1 and architecture.modularity < _by_chance(architecture)
         else "",
     )
+
+
+def _by_chance(architecture: Architecture) -> float:
+    """About the modularity of a random matrix. In a large, sparse one, that is well above 0."""
+    neighbours = np.diff(architecture.structure.graph.starts)
+    if np.count_nonzero(neighbours) < _LARGE:
+        return _WEAK_MODULARITY
+    return max(_WEAK_MODULARITY, float(np.sqrt(neighbours).sum() / neighbours.sum()))
 
 
 def on_today(today: Architecture, proposed: Architecture, movers: int) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from grouptech.messages import _
+from grouptech.messages import _, sentences
 from grouptech.modules.architecture import Architecture
 from grouptech.modules.family import Family
 from grouptech.modules.proposal import Proposal
@@ -122,11 +122,15 @@ def family_grid(family: Family, proposal: Proposal) -> Heatmap:
     in_platform = modules["platform"].to_list()
     for module, product, version in family.versions.iter_rows():
         if (row := rows.get(module)) is not None and (column := columns.get(product)) is not None:
-            values[row, column] = (1 if in_platform[row] else 0.4) / version
+            values[row, column] = (0.65 if in_platform[row] else 0.05) + 0.25 / version
             texts[row][column] = f"v{version}"
+    cut = len(rows) < family.modules.height or len(columns) < family.products.height
     return Heatmap(
         title=_("Modules by product"),
-        caption=_("Products with the same version build the module alike. The dark rows are the platform."),
+        caption=sentences(
+            _("Products with the same version build the module alike. The dark rows are the platform."),
+            _("Not all are shown; the versions table has the rest.") if cut else "",
+        ),
         row_names=[proposal.titles.get(name, name) for name in rows],
         column_names=list(columns),
         values=values,

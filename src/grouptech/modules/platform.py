@@ -14,6 +14,8 @@ from grouptech.modules.search import Search
 from grouptech.partition.graph import Integers
 
 _SMALLEST_PART = 3
+_CLEAR_SPLIT = 0.3
+"""The modularity from which a module is split without being asked."""
 
 
 def find_platform(
@@ -47,7 +49,7 @@ def find_platform(
 def _first_cut(proposal: Proposal, family: Family, search: Search, outside: NDArray[np.bool_]) -> Integers:
     """Submodules outside the platform: a module's clear parts, or else its varying borderline components."""
     labels = proposal.architecture.labels
-    (clear,) = search.nest(np.where(outside, labels, BUS), 2) or [0 * labels]
+    (clear,) = search.nest(np.where(outside, labels, BUS), 2, _CLEAR_SPLIT) or [0 * labels]
     varying = family.components.filter(pl.col("reach") < family.platform_share)["component"]
     stray = outside & proposal.memberships.borderline & proposal.names.is_in(varying.implode()).to_numpy()
     return np.where(clear > 0, clear, np.isin(labels, labels[stray]) * (1 + stray))

@@ -19,8 +19,7 @@ Goal = Literal["thebeau", "modularity"]
 QUICK = 0.05
 """The effort of a search whose result only guides another."""
 _FEWEST_TO_SPLIT = 6
-_CLEAR_SPLIT = 0.3
-"""The modularity from which a module is worth splitting."""
+_FAINT_SPLIT = 0.05
 
 
 def objective_for(goal: Goal, graph: Graph, components: int) -> Objective:
@@ -79,14 +78,17 @@ class Search:
             apart=[[place[node] for node in group] for group in self.rules.apart],
         )
 
-    def nest(self, labels: Integers, levels: int) -> list[Integers]:
-        """For each level below the modules, each component's number within its parent, from 1; 0 if unsplit."""
+    def nest(self, labels: Integers, levels: int, clarity: float = _FAINT_SPLIT) -> list[Integers]:
+        """For each level below the modules, each component's number within its parent, from 1.
+
+        It is 0 where the parent stays whole, because its split would have a modularity below `clarity`.
+        """
         numbers = []
         for _level in range(1, levels):
             order = np.argsort(labels, kind="stable")
             groups = np.split(order, np.flatnonzero(np.diff(labels[order])) + 1)
             groups = [group for group in groups if len(group) >= _FEWEST_TO_SPLIT and labels[group[0]] != BUS]
-            split = partial(_split, self.structure.graph, self.goal, self.rules, self.seed)
+            split = partial(_split, self.structure.graph, self.goal, self.rules, self.seed, clarity)
             number = np.zeros(len(labels), np.int64)
             for group, parts in zip(
                 groups, map_tasks(split, groups, label=_("Finding modules within modules")), strict=True
@@ -101,7 +103,9 @@ class Search:
         return numbers
 
 
-def _split(whole: Graph, goal: Goal, rules: Constraints, seed: int, group: Integers) -> Integers:
+def _split(
+    whole: Graph, goal: Goal, rules: Constraints, seed: int, clarity: float, group: Integers
+) -> Integers:
     """The module as a product of its own, numbered from 1. All 0 where it has no clear parts."""
     graph = whole.among(group)
     place = {member: position for position, member in enumerate(group.tolist())}
@@ -110,4 +114,4 @@ def _split(whole: Graph, goal: Goal, rules: Constraints, seed: int, group: Integ
     labels = partition(graph, Constraints(together=together), objective, seed=seed, effort=0.3).labels
     useful = graph._replace(weights=np.maximum(graph.weights, 0))
     modularity = Objective.modularity(useful).score(useful, labels) / (useful.weights.sum() / 2 or 1)
-    return labels + 1 if modularity >= _CLEAR_SPLIT else 0 * labels
+    return labels + 1 if modularity >= clarity else 0 * labels
