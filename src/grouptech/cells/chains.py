@@ -17,9 +17,10 @@ from grouptech.running import check_cancelled, map_seeded, workers
 
 _MOST_CHAINS, _PASSES_A_NODE = 12, 100
 # Work is counted in ones visited.
-_WORK, _WORK_OF_A_CALL, _WORK_FOR_THREADS = 5e7, 2e7, 1e6
+_WORK, _WORK_OF_A_CALL, _WORK_FOR_THREADS = 1e8, 2e7, 1e6
+_PATIENCE, _LEAST_PATIENCE = 1e12, 4
 _RANDOM_STARTS_UP_TO = 1500
-_SAMPLED_PARTS_A_MACHINE = 16
+_SAMPLED_PARTS_A_MACHINE = 8
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,10 @@ class Placer:
     def scratch(self) -> tuple[Integers, Floats, Integers]:
         parts = len(self.problem.part_starts) - 1
         return np.zeros(parts, np.int64), np.zeros(parts), np.zeros((3, self.problem.slots), np.int64)
+
+    def efficacy(self, cells: Integers) -> float:
+        """Nearly the best for these cells: a first pass gives the second its ratio."""
+        return self.place_parts(cells, max(self.place_parts(cells, 0.3)[1], 1e-3))[1]
 
     def place_parts(self, cells: Integers, ratio: float) -> tuple[Integers, float]:
         families, scores, work = self.scratch()
@@ -111,10 +116,7 @@ def _linked(ones: Incidence, rules: Constraints, residual: bool, rng: np.random.
     )
     placer, tree = Placer.of(sample, rules, residual), tree_of(ones, "average")
 
-    def worth(cells: Integers) -> float:
-        return placer.place_parts(cells, max(placer.place_parts(cells, 0.3)[1], 1e-3))[1]
-
-    cutter = Cutter(tree.leaves, rules, worth, 24)
+    cutter = Cutter(tree.leaves, rules, placer.efficacy, 16)
     cutter.cut_widest(tree.gaps)
     return cutter.cells
 
@@ -122,14 +124,18 @@ def _linked(ones: Incidence, rules: Constraints, residual: bool, rng: np.random.
 def _chain(
     placer: Placer, passes: int, deadline: float, start: Integers, rng: np.random.Generator
 ) -> tuple[float, Integers]:
-    plans, values = np.tile(start, (3, 1)), np.array([placer.place_parts(start, 0.3)[1], 0.0])
+    plans, values = np.tile(start, (3, 1)), np.array([placer.efficacy(start), 0.0])
     state, scratch = rng.integers(2**62, size=1), placer.scratch()
-    calls = 1 + int(passes * placer.work / _WORK_OF_A_CALL)
+    # With very many parts to a machine, settling leaves little for luck to find.
+    patience = max(_LEAST_PATIENCE, int(_PATIENCE / placer.work**2))
+    stride = min(passes, patience, int(_WORK_OF_A_CALL / placer.work) + 1)
     # A plan that is worse by about half a one is often accepted.
     heat = 0.5 / max(len(placer.problem.part_nodes), 1)
-    for _call in range(calls):
-        wander(placer.problem, plans, values, passes // calls + 1, heat, state, *scratch)
+    done = improved = 0
+    while done < min(passes, improved + patience) and (not done or time.time() < deadline):
+        before = values[0]
+        wander(placer.problem, plans, values, stride, heat, state, *scratch)
         check_cancelled()
-        if time.time() > deadline:
-            break
+        done += stride
+        improved = done if values[0] > before else improved
     return float(values[0]), plans[0]

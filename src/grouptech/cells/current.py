@@ -81,7 +81,8 @@ def anchored(brief: Brief, shop: Shop, today: Layout | None) -> Brief:
 
     So that cell's busiest machine is pinned too: in the current plan, or else in the plan without pins.
     """
-    pins = brief.rules.pins
+    if not (pins := brief.rules.pins):
+        return brief
     lone = {name.casefold(): name for name in pins.values() if list(pins.values()).count(name) == 1}
     if today is None and lone.keys() & {cell_name(n + 1).casefold() for n in range(len(shop.machines))}:
         free = replace(brief, rules=replace(brief.rules, pins={}))

@@ -26,9 +26,10 @@ class Incidence:
     @classmethod
     def of(cls, part_count: int, machine_count: int, part: Integers, machine: Integers) -> "Incidence":
         """From pairs in any order, which may repeat."""
-        keys = np.sort(part * machine_count + machine)
+        shift = machine_count.bit_length()
+        keys = np.sort(part << shift | machine)
         keys = keys[np.diff(keys, prepend=-1) > 0]
-        return cls(part_count, machine_count, *np.divmod(keys, max(machine_count, 1)))
+        return cls(part_count, machine_count, keys >> shift, keys & ((1 << shift) - 1))
 
     @cached_property
     def starts(self) -> Integers:

@@ -29,6 +29,8 @@ class Operations(NamedTuple):
     """Setting up and running the whole demand, where that can be known."""
 
     def only(self, kept: Flags) -> "Operations":
+        if kept.all():
+            return self
         return Operations._make(column if column is None else column[kept] for column in self)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from grouptech.cells.comparison import summary
-from grouptech.cells.incidence import totals
+from grouptech.cells.incidence import Integers, totals
 from grouptech.cells.layout import Layout
 from grouptech.cells.outcome import Outcome
 from grouptech.cells.plan import Plan
@@ -26,7 +26,7 @@ def cells_table(layout: Layout) -> pl.DataFrame:
     lines = layout.lines[:count]
     columns: dict[str, Any] = {
         "name": pl.Series(layout.names[:count], dtype=pl.String),
-        "machines": _lists([layout.station_names.gather(line) for line in lines]),
+        "machines": _lists(layout.station_names.gather(layout.stations), plan.sizes),
         "part_count": layout.family_sizes[:count],
     }
     if shop.ordered:
@@ -51,13 +51,16 @@ def cells_table(layout: Layout) -> pl.DataFrame:
 
 
 def families_table(layout: Layout) -> pl.DataFrame:
-    count, names = layout.plan.cell_count, layout.plan.shop.parts
-    families = _lists([names.gather(family) for family in layout.families[:count]])
+    count = layout.plan.cell_count
+    families = _lists(layout.plan.shop.parts.gather(layout.parts), layout.family_sizes[:count])
     return table({"cell": layout.places(np.arange(count)), "parts": families})
 
 
-def _lists(names: list[pl.Series]) -> pl.Series:
-    return pl.concat([pl.Series(dtype=pl.List(pl.String)), *(items.implode() for items in names)])
+def _lists(names: pl.Series, sizes: Integers) -> pl.Series:
+    """The first names, cut into lists of these sizes."""
+    ends = np.cumsum(sizes).tolist()
+    pieces = (names[start:end].implode() for start, end in zip([0, *ends], ends, strict=False))
+    return pl.concat([pl.Series(dtype=pl.List(pl.String)), *pieces])
 
 
 def machines_table(layout: Layout) -> pl.DataFrame:

@@ -217,9 +217,8 @@ def _operations(sheet: Sheet, rows: shapes.Rows | None) -> tuple[Table, pl.DataF
     table = sheet.typed(Columns(*_LONG))
     table.require_filled("part")
     frame = table.frame.with_row_index("position")
-    single = (
-        "step" not in table and frame.select(*{"part", "alternative"} & {*frame.columns}).is_unique().all()
-    )
+    routes = frame.select(*{"part", "alternative"} & {*frame.columns})
+    single = "step" not in table and all(rows.is_unique().all() for rows in (routes.head(100), routes))
     if single and (lists := shapes.split_routes(frame["machine"], certain=False)) is not None:
         return table, _from_lists(table, lists), True, None
     exact = [sheet.frame[table.headers[role]].alias(role) for role in ("time", "setup") if role in table]
@@ -316,7 +315,7 @@ def _primary_only(frame: pl.DataFrame, table: Table) -> pl.DataFrame:
             pl.col("row"),
         ]
         frame = frame.filter(name.eq_missing(name.sort_by(order).first().over("part")))
-    if frame.select("part", "step").is_duplicated().any():
+    if not _is_tidy(frame, strictly=True) and frame.select("part", "step").is_duplicated().any():
         # With nothing to name them, a second routing shows as steps that start again.
         step = pl.col("step")
         falls = (step < step.shift()).fill_null(False)
@@ -340,13 +339,19 @@ def _only_heads_its_rows(frame: pl.DataFrame) -> bool:
     return not first.has_nulls() and not named.is_duplicated().any()
 
 
-def _in_step_order(frame: pl.DataFrame) -> pl.DataFrame:
-    frame = frame.sort(
-        pl.col("position").min().over("part"),
-        pl.int_range(pl.len()).min().over("part"),
-        "step",
-        maintain_order=True,
+def _is_tidy(frame: pl.DataFrame, *, strictly: bool) -> bool:
+    """Whether each part's rows come together and its steps rise. Most exports do, which saves the sorting."""
+    new_part = (frame["part"] != frame["part"].shift()).fill_null(True)
+    rises = frame["step"].diff() > 0 if strictly else frame["step"].diff() >= 0
+    return bool(
+        (new_part | rises.fill_null(False)).all() and frame["part"].filter(new_part).is_unique().all()
     )
+
+
+def _in_step_order(frame: pl.DataFrame) -> pl.DataFrame:
+    if not _is_tidy(frame, strictly=False):
+        first_listed = pl.col("position").min().over("part"), pl.int_range(pl.len()).min().over("part")
+        frame = frame.sort(*first_listed, "step", maintain_order=True)
     same_step = (
         (pl.col("part") == pl.col("part").shift()) & (pl.col("step") == pl.col("step").shift())
     ).fill_null(False)
