@@ -141,7 +141,7 @@ def fuzzy_cmeans(
     """The partition into `count` clusters with the lowest objective, of `n_init` runs."""
     cloud = Cloud(points, weights)
     rng = np.random.default_rng(seed)
-    sample = cloud.sample(600 + 60 * count, rng)
+    sample = cloud.sample(min(600 + 60 * count, 6_000 + 5 * count), rng)
     best = cloud.settle(sample.spread_centres(count, rng), m, tol, max_iter)
     for _run in range(1, n_init):
         other = cloud.settle(sample.spread_centres(count, rng), m, tol, max_iter)

@@ -48,7 +48,9 @@ def test_compare_scores_every_method(echoes):
     scores = {row["method"]: row for row in table.iter_rows(named=True)}
     assert list(scores) == list(get_args(Method))
     assert table.null_count().sum_horizontal().item() == 0
-    assert scores["som-fwfcm"]["mae"] < scores["som-fwfcm"]["rmse"] < scores["hierarchical"]["rmse"]
+    # The target deviates by 12, and its noise by 1.
+    assert 0.7 < scores["stepwise"]["mae"] < scores["stepwise"]["rmse"] < 2
+    assert scores["stepwise"]["silhouette"] > 0.5
 
 
 def test_a_giveaway_is_named_and_can_be_ignored(echoes):

@@ -78,10 +78,11 @@ def choose(signals: Signals, count: int, method: Method, seed: int) -> Choice:
 
 def error_curve(folds: list[Fold], method: Method, seed: int, at_least: int = 1) -> Curve:
     """Choose and fit on each fold's training rows, and score on its other rows."""
+    folds = [fold for fold in folds if len(fold.signals.columns)]
+    if not folds:
+        return Curve(np.ones(1, np.intp), np.full(1, np.nan))
     limits = [min(len(fold.signals.columns), max(fold.signals.rows // 3, at_least)) for fold in folds]
-    most = min(max(MOST_CHOSEN, at_least), *limits) if folds else 0
-    if not most:
-        return Curve(np.ones(1, np.intp), np.zeros(1))
+    most = min(max(MOST_CHOSEN, at_least), *limits)
     stepwise = method == "stepwise"
     counts = np.arange(1, most + 1) if stepwise else np.unique(np.geomspace(1, most, 16).round()).astype(int)
 

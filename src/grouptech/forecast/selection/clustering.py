@@ -70,7 +70,7 @@ def cluster_signals(signals: Signals, count: int, method: Method, rng: Generator
     points = place_signals(signals, count + 32)
     weights = np.ones(len(points)) if method in ("som-fcm", "hierarchical") else signals.weights
     if method == "hierarchical":
-        labels = _average_linkage(signals, count)
+        labels = _ward(signals, count)
         centres = np.array([points[labels == label].mean(axis=0) for label in range(labels.max() + 1)])
     else:
         cloud = Cloud(points, weights)
@@ -88,7 +88,7 @@ def cluster_signals(signals: Signals, count: int, method: Method, rng: Generator
 
 
 def _refilled(signals: Signals, labels: Indices, nearest: Indices, count: int) -> Clusters:
-    """Restart each cluster that ended empty, at the signal that the others represent worst."""
+    """Start each missing cluster at the signal that the others represent worst."""
     distances = 1 - signals.correlations[np.arange(len(labels)), nearest[labels]] ** 2
     distances[nearest] = -np.inf
     weights = signals.weights
@@ -102,18 +102,18 @@ def _refilled(signals: Signals, labels: Indices, nearest: Indices, count: int) -
 
 
 def _map_centres(cloud: Cloud, count: int, rng: Generator) -> Floats:
-    """The map's nodes, merged down to `count`. It has about three nodes for each: 15 x 15 for 69."""
+    """The map's nodes, merged down to at most `count`. It has about three nodes for each: 15 x 15 for 69."""
     side = min(int(np.ceil((3.25 * count) ** 0.5)), 30)
     nodes, masses = self_organise(cloud.points, cloud.weights, side, rng)
     if len(nodes) <= count:
-        return cloud.spread_centres(count, rng, nodes)
+        return nodes
     seed = int(rng.integers(2**32))
     return fuzzy_cmeans(nodes, count, m=_FUZZINESS, weights=masses, max_iter=3, seed=seed).centres
 
 
-def _average_linkage(signals: Signals, count: int) -> Indices:
+def _ward(signals: Signals, count: int) -> Indices:
     from scipy.cluster.hierarchy import cut_tree, linkage
 
     distances = np.sqrt(signals.squared_distances()[np.triu_indices(len(signals.columns), 1)])
-    labels: Indices = cut_tree(linkage(distances, "average"), count).ravel()
+    labels: Indices = cut_tree(linkage(distances, "ward"), count).ravel()
     return labels

@@ -64,6 +64,8 @@ def _score(count: int, seed: int, task: tuple[Method, Fold]) -> list[float]:
 def _predict(fold: Fold, picks: Indices, seed: int) -> Floats:
     """The paper's network, stopped by the last seventh of the training rows."""
     signals, known = fold.signals, np.flatnonzero(~fold.held_out)
+    if not len(picks):
+        return np.full(len(fold.actual), signals.target_mean)
     inputs = signals.coding.take(picks).apply(fold.values[:, signals.columns[picks]]).T.astype(np.float64)
     inputs, targets = inputs.clip(-6, 6), 1 + (fold.target - signals.target_mean) / signals.target_scale
     # The number of epochs is fixed, so a short table is repeated to give the network enough steps.
