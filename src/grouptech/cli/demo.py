@@ -77,8 +77,11 @@ def _command_line(example: Example) -> str:
 
     options = options_of(COMMANDS[example.command].function())
     words = ["grouptech", example.command]
-    for name, value in sorted(example.arguments.items(), key=lambda item: item[0] != "library"):
-        if name == "library" or (options[name].positional and options[name].required):
+    first = next(iter(options))
+    for name, value in sorted(
+        example.arguments.items(), key=lambda item: (item[0] != "library", item[0] != first)
+    ):
+        if name == "library" or (name == first and options[name].positional):
             words.append(word(value))
         elif isinstance(value, bool):
             words += [flag(name)] * value
