@@ -190,6 +190,13 @@ def _ranges(chart: Ranges) -> Figure:
     for (name, values), symbol in zip(chart.marks.items(), ["line-ns-open", *_SYMBOLS[1:]], strict=False):
         marker = {"size": 13, "color": "black", "symbol": symbol, "line": {"width": 2}}
         data.append(points | {"x": plain(values[:count]), "name": text(name), "marker": marker})
+    if any(isinstance(value, str) for value in middle):
+        # Digits, since Plotly names the months in English only.
+        stops = [
+            {"dtickrange": [None, 86_399_999], "value": "%m-%d %H:%M"},
+            {"dtickrange": [86_400_000, None], "value": "%Y-%m-%d"},
+        ]
+        layout["xaxis"] = {"tickformatstops": stops, "hoverformat": "%Y-%m-%d %H:%M"}
     return {"data": [trace for trace in data if trace["x"]], "layout": layout}
 
 

@@ -9,6 +9,18 @@ for (const box of document.querySelectorAll(".table input")) {
   });
 }
 
+// Buttons, not links: in a notebook's frame a link to an anchor would load the notebook.
+for (const heading of document.querySelectorAll("h2")) {
+  const button = document.createElement("button");
+  button.textContent = heading.textContent;
+  heading.tabIndex = -1;
+  button.addEventListener("click", () => {
+    heading.scrollIntoView();
+    heading.focus();
+  });
+  document.querySelector("nav").append(button);
+}
+
 const config = {
   responsive: true,
   displaylogo: false,
