@@ -20,16 +20,14 @@ IRIS = {
 }
 
 
-def blobs(count, dimensions, rng, stray=0.0):
+def blobs(count, dimensions, sizes, stray, rng):
     """Blobs of unequal size and width, at least seven widths apart, and a share of scattered points."""
     centres, side = [], 9 * count ** (1 / dimensions)
     while len(centres) < count:
         centre, side = rng.uniform(0, side, dimensions), side * 1.002
         if all(np.linalg.norm(centre - other) >= 7 for other in centres):
             centres.append(centre)
-    points = np.vstack(
-        [rng.normal(c, rng.uniform(0.6, 1), (rng.integers(40, 160), dimensions)) for c in centres]
-    )
+    points = np.vstack([rng.normal(c, rng.uniform(0.6, 1), (rng.choice(sizes), dimensions)) for c in centres])
     noise = rng.uniform(points.min(axis=0), points.max(axis=0), (int(stray * len(points)), dimensions))
     return np.vstack([points, noise])
 
@@ -61,6 +59,7 @@ def iteration_rows(sizes, shapes):
         fcmeans.FCM(n_clusters=count, m=m, max_iter=steps, error=1e-9, random_state=0).fit(points)
         return steps
 
+    programs = {"grouptech": ours, "scikit-fuzzy": scikit_fuzzy, "fuzzy-c-means": fuzzy_c_means}
     for size in sizes:
         for dimensions, count in shapes:
             # On an even slab, no program converges before the last iteration.
@@ -68,13 +67,11 @@ def iteration_rows(sizes, shapes):
             points[:, :2] *= 30
             for m in (2.0, 1.7):
                 row = {"points": size, "dimensions": dimensions, "clusters": count, "m": m}
-                steps, repeat = (20, 3) if size < 100_000 else (10, 1)
-                for fit in (ours, scikit_fuzzy, fuzzy_c_means):
+                steps, repeat = (40, 3) if size < 100_000 else (10, 1)
+                for name, fit in programs.items():
                     fit(points[:100], count, m, 2)
                     done, seconds = timed(partial(fit, points, count, m, steps), repeat=repeat)
-                    row[{ours: "grouptech"}.get(fit, fit.__name__.replace("_", "-")) + " ms"] = (
-                        1000 * seconds / done
-                    )
+                    row[f"{name} ms"] = 1000 * seconds / done
                 faster_peer = min(row["scikit-fuzzy ms"], row["fuzzy-c-means ms"])
                 yield row | {"times as fast": faster_peer / row["grouptech ms"]}
 
@@ -83,7 +80,7 @@ def iteration_rows(sizes, shapes):
 def iteration():
     """Fuzzy c-means: the time of one iteration.
 
-    A whole fit of 10 or 20 iterations, with its checks and first centres, divided by the iterations.
+    A whole fit of 40 iterations (10 on the largest), with its checks and first centres, divided by the iterations.
     """
     yield from iteration_rows([3_000, 30_000], [(2, 3), (10, 8), (50, 15)])
     yield from iteration_rows([1_000_000], [(4, 4)])
@@ -96,11 +93,19 @@ def unseen_blobs():
     Each row has 14 generated sets, of 2 to 15 blobs. The sweep runs c-means for every count up to 20, and
     takes the best Chen-Linkens index.
     """
-    for dimensions, stray in ((2, 0.0), (2, 0.05), (3, 0.1), (8, 0.05)):
+    kinds = [
+        (2, (60, 120), 0.0),
+        (2, (60, 120), 0.2),
+        (2, (10,), 0.0),
+        (5, (30, 300), 0.03),
+        (30, (60, 120), 0.02),
+    ]
+    for dimensions, sizes, stray in kinds:
         rng = np.random.default_rng(dimensions)
-        sets = {count: blobs(count, dimensions, rng, stray) for count in range(2, 16)}
+        sets = {count: blobs(count, dimensions, sizes, stray, rng) for count in range(2, 16)}
         yield {
             "dimensions": dimensions,
+            "points in a blob": " or ".join(map(str, sizes)),
             "scattered points": f"{stray:.0%}",
             "FrogLeapFCM right": sum(gt.FrogLeapFCM(0).fit(p).n_clusters_ == n for n, p in sets.items()),
             "sweep right": sum(sweep_counts(p, range(2, 21)).best().count == n for n, p in sets.items()),
@@ -124,7 +129,7 @@ def labelled_points():
         }
 
 
-@benchmark
+@benchmark(slow=True)
 def scale():
     """Fuzzy c-means and frog leaping at ten times the size: a whole process, with 8 blobs in 4 dimensions."""
     for size in (1_000_000, 10_000_000):

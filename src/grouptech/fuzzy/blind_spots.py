@@ -94,7 +94,8 @@ def _island(points: Floats) -> NDArray[np.bool_] | None:
         pieces = [points[labels == label] for label in np.unique(labels)]
         for label, piece in zip(np.unique(labels), pieces, strict=True):
             if len(pieces) > 1 and all(_has_valley(piece, other) for other in pieces if other is not piece):
-                return np.equal(labels, label)
+                island: NDArray[np.bool_] = labels == label
+                return island
     return None
 
 

@@ -31,10 +31,12 @@ def compare_methods(folds: list[Fold], count: int, seed: int) -> pl.DataFrame:
 def calinski_harabasz(squares: Floats, labels: Indices) -> float:
     """From squared distances. NaN where it has no value: one cluster, or no spread within any."""
     size, sizes = len(labels), np.bincount(labels)
+    if len(sizes) < 2:
+        return np.nan
     members = labels[:, None] == np.arange(len(sizes))
     within = (((squares @ members) * members).sum(axis=0) / (2 * sizes)).sum()
     between = squares.sum() / (2 * size) - within
-    if len(sizes) < 2 or within < 1e-5:
+    if within < 1e-5:
         return np.nan
     return float(between / (len(sizes) - 1) / (within / (size - len(sizes))))
 

@@ -161,14 +161,14 @@ def _cuts(block: Floats, sample: Indices, nominal: Flags, bins: int) -> Coding:
     scales = 1 / np.where(extent > 0, extent, 1)
     # One mistyped value must not hide a signal: none may lie over twice the usual range from the middle.
     limits = np.where((extent > 0) & ~nominal, 2, 1e12).astype(np.float32)
-    marks = ((marks - middles[:, None]) * scales[:, None]).astype(np.float32)
-    edges = np.full((len(marks), GAP - 1), np.inf, np.float32)
-    edges[:, : bins - 1] = marks[:, 1:-1]
-    edges[:, bins : 2 * bins] = np.where(marks[:, 1:] == marks[:, :-1], _just_below(marks[:, 1:]), np.inf)
+    cuts = ((marks - middles[:, None]) * scales[:, None]).astype(np.float32)
+    edges = np.full((len(cuts), GAP - 1), np.inf, np.float32)
+    edges[:, : bins - 1] = cuts[:, 1:-1]
+    edges[:, bins : 2 * bins] = np.where(cuts[:, 1:] == cuts[:, :-1], _just_below(cuts[:, 1:]), np.inf)
     for j in np.flatnonzero(nominal):
         column = block[:, j]
         distinct, counts = np.unique(column[~np.isnan(column)], return_counts=True)
-        levels = ((distinct - middles[j]) * scales[j]).astype(np.float32)
+        levels: Singles = ((distinct - middles[j]) * scales[j]).astype(np.float32)
         if len(levels) >= GAP:
             commonest = levels[np.argsort(-counts, kind="stable")[: GAP // 2]]
             levels = np.concatenate([commonest, _just_below(commonest)])
