@@ -54,6 +54,8 @@ SAME_MATRIX = {
     "title rows": "Cooling unit DSM||,Fan,Motor,Pump,Hose|Fan,,x,,|Motor,x,,x,|Pump,,,,|Hose,,,x,",
     "numbers above the names": ",,1,2,3,4|,,Fan,Motor,Pump,Hose|1,Fan,,x,,|2,Motor,x,,x,|3,Pump,,,,|4,Hose,,,x,",
     "numbers below the names": ",,Fan,Motor,Pump,Hose|,,1,2,3,4|Fan,1,,x,,|Motor,2,x,,x,|Pump,3,,,,|Hose,4,,,x,",
+    "bands above the names": "Cooling,Air,Air,Oil,Oil|Part,Fan,Motor,Pump,Hose|Fan,,x,,|Motor,x,,x,|Pump,,,,|Hose,,,x,",
+    "names last": "Fan,Motor,Pump,Hose,Part|0,1,0,0,Fan|1,0,1,0,Motor|0,0,0,0,Pump|0,0,1,0,Hose",
     "no corner cell": "Fan,Motor,Pump,Hose|Fan,0,1,0,0|Motor,1,0,1,0|Pump,0,0,0,0|Hose,0,0,1,0",
     "decimal commas": ";Fan;Motor;Pump;Hose|Fan;;1,0;;|Motor;1,0;;1,0;|Pump;;;;|Hose;0,0;;1,0;",
     "no row names": "Fan,Motor,Pump,Hose|0,1,0,0|1,0,1,0|0,0,0,0|0,0,1,0",
@@ -116,6 +118,12 @@ def test_components_may_be_named_like_the_headers_of_a_list(csv):
     assert found == {("Target", "Source"): 1, ("Source", "Target"): 1, ("Source", "Weight"): 1}
 
 
+@pytest.mark.parametrize("names", ["abc", "321"])
+def test_a_list_as_long_as_it_is_wide_stays_a_list(csv, names):
+    a, b, c = names
+    assert entries(csv(f"from,to,weight|{a},{b},1|{b},{c},1|{a},{c},1")) == {(a, b): 1, (b, c): 1, (a, c): 1}
+
+
 def test_rows_with_one_name_are_told_apart_by_their_numbers(csv):
     read = read_interactions(csv(",1,2,3|Screw,,x,|Lid,x,,x|Screw,,x,"), "matrix")
     assert read.names == ["Screw (1)", "Lid", "Screw (3)"]
@@ -151,7 +159,8 @@ def test_kinds_from_letters_columns_and_sheets(csv, tmp_path):
 
 
 def test_a_blank_weight_is_never_silent(csv):
-    result = gt.find_modules(csv("source,target,weight|A,B,2|B,C,"))
+    result = gt.find_modules(csv("source,target,weight|A,B,2|B,C,|C,D,n/a"))
+    assert any("left out (rows 4)" in note for note in result.notes)
     assert any("blank weight" in note and "rows 3" in note for note in result.notes)
 
 

@@ -40,11 +40,12 @@ def on_modules(proposal: Proposal) -> str:
 
 
 def _by_chance(architecture: Architecture) -> float:
-    """About the modularity of a random matrix. In a large, sparse one, that is well above 0."""
-    neighbours = np.diff(architecture.structure.graph.starts)
-    if np.count_nonzero(neighbours) < _LARGE:
+    """A little above the modularity of a random matrix. In a large, sparse one, that is well above 0."""
+    graph = architecture.structure.graph
+    squares = np.bincount(graph.owners, graph.weights**2)
+    if np.count_nonzero(squares) < _LARGE:
         return _WEAK_MODULARITY
-    return max(_WEAK_MODULARITY, float(np.sqrt(neighbours).sum() / neighbours.sum()))
+    return max(_WEAK_MODULARITY, 1.1 * float(np.sqrt(squares).sum() / np.abs(graph.weights).sum()))
 
 
 def on_today(today: Architecture, proposed: Architecture, movers: int) -> str:

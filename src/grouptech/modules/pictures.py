@@ -113,7 +113,7 @@ def membership_map(proposal: Proposal) -> Heatmap:
 
 def family_grid(family: Family, proposal: Proposal) -> Heatmap:
     modules = family.modules.sort("platform", "commonality", descending=True, maintain_order=True).head(
-        _MOST_ROWS
+        _MOST_ROWS // 2
     )
     rows = {name: row for row, name in enumerate(modules["module"])}
     columns = {name: column for column, name in enumerate(family.products["product"].head(_MOST_COLUMNS))}

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from grouptech.errors import InputError
-from grouptech.messages import _, ngettext, note
+from grouptech.messages import _, listing, ngettext, note
 from grouptech.options import Pairs, flag, pairs
 from grouptech.partition import Graph, find_names
 from grouptech.partition.graph import Floats, Integers
@@ -48,9 +48,10 @@ class Structure:
             )
         sources, targets = np.divmod(keys[strengths != 0], count)
         strengths = strengths[strengths != 0]
-        return cls(
-            interactions, Graph.from_pairs(count, sources, targets, strengths), sources, targets, strengths
-        )
+        graph = Graph.from_pairs(count, sources, targets, strengths)
+        if alone := [interactions.names[node] for node in np.flatnonzero(np.diff(graph.starts) == 0)]:
+            note(_("These components interact with no other: {names}.", names=listing(alone)))
+        return cls(interactions, graph, sources, targets, strengths)
 
     @property
     def names(self) -> list[str]:

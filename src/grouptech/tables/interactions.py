@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from grouptech.messages import _, listing, note
 from grouptech.tables.marks import read_marks
 from grouptech.tables.names import join_spellings
+from grouptech.tables.numbers import is_missing
 from grouptech.tables.reader import read_sheet
 from grouptech.tables.roles import Columns, Role
 from grouptech.tables.settings import reading
@@ -236,6 +237,15 @@ def _from_pairs(table: Table) -> Interactions:
                 "A blank {header} was taken as 1 (rows {rows}).",
                 header=table.headers["weight"],
                 rows=listing(blank),
+            )
+        )
+    if len(
+        unknown := table.frame["row"].filter(weights.is_not_null() & is_missing(weights) & (weights != "-"))
+    ):
+        note(
+            _(
+                "Interactions with a missing weight, such as n/a, were left out (rows {rows}).",
+                rows=listing(unknown),
             )
         )
     kinds = table.frame["kind"].fill_null("") if "kind" in table else None

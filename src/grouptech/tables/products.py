@@ -140,6 +140,8 @@ def _from_grid(sheet: Sheet, components: list[str]) -> pl.DataFrame:
         note(_("The products were read from a grid with a row for each component."))
     else:
         note(_("The products were read from a grid with a column for each component."))
+    if cells["cell"].str.contains(r"^(?:[2-9]|\d\d)$").any():
+        note(_("Small numbers in the grid were read as quantities. To name variants, write them as V1, V2."))
     # Letters such as N or X name a variant where the component's other cells do.
     ticked = pl.col("counted").all().over("component")
     return (

@@ -40,21 +40,38 @@ class Cells(NamedTuple):
 
 
 def with_plain_header(sheet: Sheet) -> Sheet:
-    """Without a second header row of numbers or names, and with the corner cell that R leaves out."""
+    """A matrix with its names first and one header row, however it was drawn. Other sheets stay as they are."""
     height, width = sheet.frame.shape
     if width < max(height, 3):
         return sheet
-    first = sheet.text(sheet.headers[0]).to_list()
-    if sheet.overflow and set(sheet.raw_headers[:-1]) == set(first):
-        raw = [None, *sheet.raw_headers[:-1]]
-        frame = sheet.frame.rename(dict(zip(sheet.headers, unique_headers(raw), strict=True)))
-        return replace(sheet, frame=frame, raw_headers=raw, overflow=None)
-    if first[0] is None and height > 2:
-        top = [str(cell) for cell in sheet.frame.row(0) if cell is not None][1 - height :]
-        down = [sheet.text(header).to_list()[1:] for header in sheet.headers[:_LABEL_COLUMNS]]
-        if len(set(top)) == height - 1 and top in [*_countings(height - 1), *down]:
-            return sheet.filter(pl.Series(np.arange(height) > 0))
+    raw, first = sheet.raw_headers, sheet.text(sheet.headers[0]).to_list()
+    if sheet.overflow and set(raw[:-1]) == set(first):
+        # R leaves out the corner cell.
+        return _headed(replace(sheet, overflow=None), [None, *raw[:-1]])
+    if set(raw[:-1]) == set(sheet.text(sheet.headers[-1])) != set(first):
+        return replace(
+            sheet, frame=sheet.frame[:, [width - 1, *range(width - 1)]], raw_headers=[raw[-1], *raw[:-1]]
+        )
+    top = [None if cell is None else str(cell) for cell in sheet.frame.row(0)]
+    if height < 3 or len(set(top)) < height - 1:
+        return sheet
+    below = sheet.filter(pl.Series(np.arange(height) > 0))
+    if first[0] is None and [cell for cell in top if cell][1 - height :] in _countings(height - 1):
+        return below
+    for place, header in enumerate(sheet.headers[:_LABEL_COLUMNS], start=1):
+        down = below.text(header)
+        if (
+            down.drop_nulls().n_unique() == height - 1
+            and set(down) <= set(top[place:])
+            and not _holds_marks(down)
+        ):
+            return _headed(below, top)
     return sheet
+
+
+def _headed(sheet: Sheet, raw: list[str | None]) -> Sheet:
+    frame = sheet.frame.rename(dict(zip(sheet.headers, unique_headers(raw), strict=True)))
+    return replace(sheet, frame=frame, raw_headers=raw)
 
 
 def find_square(sheet: Sheet) -> Square | None:
