@@ -92,7 +92,7 @@ def _heatmap(chart: Heatmap) -> Figure:
         trace |= {"colorscale": _SIGNED, "zmid": 0}
     else:
         trace |= {
-            "colorscale": [[0, "#F7FAFC"], [1, BLUE]],
+            "colorscale": [[0, "#F7FAFC"], [1, BLUE if chart.texts is None else "#4DA6DC"]],
             "zmin": 0,
             "zmax": float(np.nan_to_num(values).max(initial=0)) or 1,
         }
@@ -101,6 +101,7 @@ def _heatmap(chart: Heatmap) -> Figure:
         trace |= {
             "text": [[text(word, 24) for word in row] for row in chart.texts],
             "texttemplate": "%{text}",
+            "textfont": {"color": "#111827"},
         }
     return {"data": [trace], "layout": layout}
 
