@@ -1,7 +1,7 @@
 """A coatings plant's recipes, and large tables with planted families."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -110,7 +110,8 @@ def batch_plant(seed: int = 0, scale: float = 1, prefix: str = "R") -> BatchPlan
     products = rng.permutation(
         np.repeat(range(len(_PRODUCTS)), [round(p.recipes * scale) for p in _PRODUCTS])
     )
-    rows, lines = [], []
+    rows: list[dict[str, Any]] = []
+    lines = []
     for number, index in enumerate(products, start=101):
         product, name = _PRODUCTS[index], f"{prefix}-{number}"
         rows.append(
@@ -137,7 +138,7 @@ def batch_plant(seed: int = 0, scale: float = 1, prefix: str = "R") -> BatchPlan
             (name, _(material), round(part * batch * rng.lognormal(0, 0.07), 2))
             for material, part in parts.items()
         ]
-    rows[-1][_("Temperature (°C)")] *= 10  # type: ignore[operator]
+    rows[-1][_("Temperature (°C)")] *= 10
     materials = pl.DataFrame(lines, [_("Recipe"), _("Material"), _("Amount (kg)")], orient="row")
     return BatchPlant(pl.DataFrame(rows), materials, [*products[:-1].tolist(), -1])
 

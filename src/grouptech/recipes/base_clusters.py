@@ -28,7 +28,8 @@ class BaseClusters:
 
     @classmethod
     def of(cls, features: Sequence[Feature], values: Floats) -> "BaseClusters":
-        cuts, numbers = [], []
+        cuts: list[Floats] = []
+        numbers = []
         columns: list[int] = []
         shares: list[float] = []
         for index, (feature, column) in enumerate(zip(features, values.T, strict=True)):
@@ -37,7 +38,7 @@ class BaseClusters:
             own = _k_means_cuts(filled) if feature.type == "numeric" else np.arange(len(feature.levels)) + 0.5
             sizes = np.bincount(np.searchsorted(own, filled), minlength=len(own) + 2)
             kept = np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes), _MOST_LEVELS)]
-            cuts.append(own)
+            cuts.append(own.astype(np.float64))
             numbers.append(np.full(len(sizes), -1))
             numbers[-1][kept] = len(columns) + np.arange(len(kept))
             columns += [index] * len(kept)
@@ -75,7 +76,8 @@ def _k_means_cuts(ordered: Floats) -> Floats:
     for _round in range(30):
         ends = np.unique([0, *np.searchsorted(ordered, (centres[1:] + centres[:-1]) / 2), len(ordered)])
         centres = np.diff(totals[ends]) / np.diff(ends)
-    return (centres[1:] + centres[:-1]) / 2
+    cuts: Floats = (centres[1:] + centres[:-1]) / 2
+    return cuts
 
 
 def overlaps(members: Bits, bits: Bits, candidates: Ints) -> Ints:

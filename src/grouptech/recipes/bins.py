@@ -126,7 +126,7 @@ def _intervals(filled: Floats) -> _Column:
     scale = (rank + np.clip((distinct - low) / (high - low), 0, 1)) / 2
     count = int(np.clip(1.5 * np.sqrt(len(filled)), 8, 32))
     bins = np.minimum((scale * count).astype(np.int64), count - 1)
-    sizes = np.bincount(bins, counts, count)
+    sizes = np.bincount(bins, counts, count).astype(np.float64)
     position = np.bincount(bins, counts * scale, count) / np.maximum(sizes, 1)
     position[sizes == 0] = (np.flatnonzero(sizes == 0) + 0.5) / count
     if counts.max() <= max(2, len(filled) / count):

@@ -9,12 +9,12 @@ import polars as pl
 from grouptech.errors import InputError
 from grouptech.messages import _, listing, note
 from grouptech.recipes.bins import Ints
+from grouptech.recipes.distances import gaps, weights
 from grouptech.recipes.sequencing import cheapest_path
 from grouptech.recipes.statements import name_and_unit
-from grouptech.running import check_cancelled
 from grouptech.tables.changeovers import Changeovers
 from grouptech.tables.recipe_table import RecipeTable
-from grouptech.tables.wide import Feature, Floats
+from grouptech.tables.wide import Floats
 
 MAX_RECIPES = 2000
 
@@ -52,11 +52,11 @@ def plan_campaign(
     costs = np.zeros_like(changes) if changeovers is None else changeovers.between(table, families, recipes)
     finite = np.where(np.isinf(costs), 0, costs)
     smallest = np.diff(np.unique(finite)).min(initial=finite.max() or 1)
-    weights = finite / max(smallest, finite.max() * 1e-4) + changes / (count + 1)
-    weights += np.isinf(costs) * (weights.max() + 1) * (count + 1)
+    burdens = finite / max(smallest, finite.max() * 1e-4) + changes / (count + 1)
+    burdens += np.isinf(costs) * (burdens.max() + 1) * (count + 1)
     place = {recipe: position for position, recipe in enumerate(recipes.tolist())}
     start = [] if running is None else [place[running]]
-    order = cheapest_path(weights[:count, :count], weights[start, :count].sum(axis=0), seed)
+    order = cheapest_path(burdens[:count, :count], burdens[start, :count].sum(axis=0), seed)
     listed = np.array([place[recipe] for recipe in wanted])
     order = np.repeat(order, np.bincount(listed)[order])
 
@@ -91,31 +91,30 @@ def plan_campaign(
     )
 
 
-def _gaps(table: RecipeTable, first: Ints, second: Ints) -> Iterator[tuple[Feature, Floats]]:
-    """For each column, how much two recipes differ, as a share of its range. Materials share one range."""
-    for part in (table.compared, table.settings):
-        for feature, column in zip(part.features, part.values.T, strict=True):
-            check_cancelled()
-            gap = np.nan_to_num(np.abs(column[first] - column[second]))
-            span = 100 if feature.source == "material" else np.fmax.reduce(column) - np.fmin.reduce(column)
-            yield feature, np.sign(gap) if feature.type == "nominal" else gap / (span if span > 0 else 1)
+def _gaps(table: RecipeTable, first: Ints, second: Ints) -> Iterator[tuple[str, Floats]]:
+    """What each column and setting adds to the distance between two recipes."""
+    features = [*table.compared.features, *table.settings.features]
+    columns = [*table.compared.values.T, *table.settings.values.T]
+    for feature, column, weight in zip(features, columns, weights(features), strict=True):
+        gap = gaps(feature, column, column[first], column[second])
+        yield name_and_unit(feature)[0], np.fmax(gap, 0) * weight
 
 
 def _changes(table: RecipeTable, families: pl.Series, recipes: Ints) -> Floats:
     """Gower's distance, in which a change of family, and so of parameter set, counts for a quarter."""
-    total, weight = np.zeros((len(recipes), len(recipes))), 0.0
-    for feature, gap in _gaps(table, recipes[:, None], recipes[None]):
+    total = np.zeros((len(recipes), len(recipes)))
+    for _name, gap in _gaps(table, recipes[:, None], recipes[None]):
         total += gap
-        weight += feature.source != "material"
-    weight += 2 * any(feature.source == "material" for feature in table.compared.features)
     family = families.gather(recipes).rank("dense").cast(pl.Float64).to_numpy()
-    changes: Floats = 0.75 * total / max(weight, 1) + 0.25 * (family[:, None] != family)
+    changes: Floats = 0.75 * total + 0.25 * (family[:, None] != family)
     np.fill_diagonal(changes, 0)
     return changes
 
 
 def _largest_changes(table: RecipeTable, before: Ints, after: Ints) -> pl.Series:
-    gaps = {name_and_unit(feature)[0]: gap for feature, gap in _gaps(table, before, after)}
-    names, sizes = list(gaps), np.array(list(gaps.values())).reshape(len(gaps), len(after)).T
-    largest = [[names[i] for i in np.argsort(-row, kind="stable")[:3] if row[i] > 0.02] for row in sizes]
+    parts = dict(_gaps(table, before, after))
+    names, sizes = list(parts), np.array(list(parts.values())).T
+    largest = [
+        [names[i] for i in np.argsort(-row, kind="stable")[:3] if row[i] > row.max() / 10] for row in sizes
+    ]
     return pl.Series(largest, dtype=pl.List(pl.String))

@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from grouptech.recipes.bins import Ints
-from grouptech.recipes.likelihood import Scores
 from grouptech.recipes.mixture import Fit, Ladder, Sample
 from grouptech.tables.wide import Feature, Floats
 
 # Ashman's D. Cutting one bell-shaped cloud in two gives 2.7, and an even one 3.5.
 DISTINCT = 4.3
+_SLICED = 3.5
+_BEYOND_DOUBT = 5.5
 _MOST_OVERLAPPING = 12
-# One more family must explain, for its size, this share of what the others do on average.
-_WORTHWHILE = 0.4
+# Gains are compared after dividing by this power of the entropy of the family sizes.
+_WORTHWHILE = 0.45
 # The log-odds that each further family must win by.
 _DOUBT = 3.0
 
@@ -24,25 +25,43 @@ def choose_count(sample: Sample, ladder: Ladder) -> int:
     The likelihood alone only sets a ceiling: on real tables it goes on rising as families are sliced.
     """
     alone = max(ladder[1].gain, 0) if 1 in ladder else 0
-    gains = {count: fit.gain - alone for count, fit in ladder.items() if count > 1}
-    ceiling = max(gains, key=lambda count: gains[count] - _DOUBT * count, default=1)
-    gains = {count: gain for count, gain in gains.items() if count <= ceiling and gain > _DOUBT * (count - 1)}
+    gains = {count: fit.gain - alone for count, fit in ladder.items()} | {1: 0.0}
+    ceiling = max(gains, key=lambda count: gains[count] - _DOUBT * count)
+    possible = [count for count in gains if 1 < count <= ceiling and gains[count] > _DOUBT * (count - 1)]
 
     def worth(count: int) -> float:
         proportions = ladder[count].mixture.proportions
         return float(gains[count] / (-proportions @ np.log(proportions)) ** _WORTHWHILE)
 
-    paying = max((count for count in gains if count <= _MOST_OVERLAPPING), key=worth, default=1)
-    for count in sorted(gains, reverse=True):
-        fit = ladder[count]
-        if count > paying and separations(fit.mixture.scores(sample), fit.labels).min() >= DISTINCT:
-            return count
-    return paying
+    def is_natural(count: int) -> bool:
+        """The families lie apart, and the gains fall off sharply after the last."""
+        last = gains[count] - max(gains[fewer] for fewer in gains if fewer < count)
+        further = [(gains[more] - gains[count]) / (more - count) for more in gains if 0 < more - count <= 3]
+        needed = DISTINCT if last > 4 * _DOUBT else _BEYOND_DOUBT
+        sharp = max(further, default=0) < last / 3 and ladder[count].mixture.sizes.min() > 2.5
+        return sharp and separations(sample, ladder[count]).min() >= needed
+
+    paying = max((count for count in possible if count <= _MOST_OVERLAPPING), key=worth, default=1)
+    return next(
+        (count for count in sorted(possible, reverse=True) if count > paying and is_natural(count)), paying
+    )
 
 
-def separations(scores: Scores, labels: Ints) -> Floats:
+def count_against_chance(ladder: Ladder, shuffled: Sequence[Ladder]) -> int:
+    """For a table too small to pay for its families: the count that gains clearly more than shuffled ones do."""
+    leads = {}
+    for count, fit in ladder.items():
+        by_chance = [other[count].gain for other in shuffled if count in other]
+        if count > 1 and len(by_chance) >= len(shuffled) / 3:
+            leads[count] = fit.gain - np.mean(by_chance) - 4 * np.std(by_chance) - _DOUBT
+    return max(
+        (count for count in leads if leads[count] > 0), key=lambda count: ladder[count].gain, default=1
+    )
+
+
+def separations(sample: Sample, fit: Fit) -> Floats:
     """For each family, how many standard deviations lie between it and the nearest, along their log-odds."""
-    count = scores.shape[1]
+    scores, labels, count = fit.mixture.scores(sample), fit.labels, len(fit.mixture)
     means, spreads = np.zeros((2, count, count))
     for family in np.unique(labels[labels >= 0]):
         members = scores[labels == family].astype(np.float64)
@@ -54,9 +73,14 @@ def separations(scores: Scores, labels: Ints) -> Floats:
     return nearest
 
 
+def are_slices(sample: Sample, fit: Fit) -> bool:
+    """Whether most recipes are in families no further apart than the slices of one cloud would be."""
+    return bool(fit.mixture.proportions @ (separations(sample, fit) < _SLICED) > 0.5)
+
+
 def scattered_family(features: Sequence[Feature], values: Floats, sample: Sample, fit: Fit) -> int | None:
     """The family, if any, that is distinct from the others although no column holds it together."""
-    labels, apart = fit.labels, separations(fit.mixture.scores(sample), fit.labels)
+    labels, apart = fit.labels, separations(sample, fit)
     sizes = np.bincount(labels, minlength=len(apart))
     candidates = [int(family) for family in np.flatnonzero((sizes >= 15) & (apart >= DISTINCT))]
     for feature, column in zip(features, values.T, strict=True):
@@ -64,7 +88,16 @@ def scattered_family(features: Sequence[Feature], values: Floats, sample: Sample
         if candidates and filled.any():
             everyone, own = column[filled], labels[filled]
             candidates = [c for c in candidates if not _stands_out(feature, everyone[own == c], everyone)]
+    candidates = [family for family in candidates if not _lies_aside(sample, values, labels == family)]
     return max(candidates, key=lambda family: sizes[family], default=None)
+
+
+def _lies_aside(sample: Sample, values: Floats, members: NDArray[np.bool_]) -> bool:
+    """Scattered recipes surround the families. A loose family lies to one side of them in most quantities."""
+    quantities = values[:, ~sample.bins.categorical]
+    middle = np.ma.median(np.ma.masked_invalid(quantities), axis=0).filled(np.nan)
+    above, below = (quantities[members] > middle).mean(axis=0), (quantities[members] < middle).mean(axis=0)
+    return bool((np.abs(above - below) > 0.6).sum() > len(middle) / 2)
 
 
 def _stands_out(feature: Feature, own: Floats, everyone: Floats) -> bool:

@@ -35,6 +35,7 @@ class Findings:
     """The recipes were placed by a saved model."""
     explained: pl.DataFrame | None = None
     tolerances: Mapping[str, float] | None = None
+    overlapping: bool = False
 
     def named(self, labels: np.typing.NDArray[np.int64]) -> pl.Series:
         return pl.concat([self.model.overview["name"], pl.Series([None], dtype=pl.String)]).gather(labels)
@@ -49,7 +50,7 @@ class Findings:
         labels, confidence = self.placement.labels, self.placement.confidence
         flags: list[str | None] = [None] * len(labels)
         remarks = flags.copy()
-        for recipe in np.flatnonzero(confidence < _DOUBTFUL):
+        for recipe in np.flatnonzero(confidence < _DOUBTFUL).tolist():
             others = np.where(
                 np.arange(len(self.model.overview)) == labels[recipe], -1, self.placement.memberships[recipe]
             )
@@ -148,7 +149,9 @@ def describe(
     model = Model(
         features, table.amounts, grouping.families, profiles, pl.DataFrame(rows, OVERVIEW, orient="row"), sets
     )
-    return Findings(table, model, grouping.sample, grouping.placement, False, explained, tolerances)
+    return Findings(
+        table, model, grouping.sample, grouping.placement, False, explained, tolerances, grouping.overlapping
+    )
 
 
 def place(table: RecipeTable, model: Model) -> Findings:

@@ -10,10 +10,11 @@ from numpy.random import Generator
 
 from grouptech.messages import _
 from grouptech.recipes.bins import Bins, Ints, echo_weights
-from grouptech.recipes.count import choose_count, scattered_family
+from grouptech.recipes.count import are_slices, choose_count, count_against_chance, scattered_family
 from grouptech.recipes.families import Families, Placement
-from grouptech.recipes.mixture import Fit, Ladder, Sample, as_memberships, estimate
-from grouptech.recipes.search import descend, refined, search, with_count
+from grouptech.recipes.handful import HANDFUL, beats_chance, link
+from grouptech.recipes.mixture import Fit, Ladder, Sample, as_memberships, estimate, improve
+from grouptech.recipes.search import descend, refined, search, search_shuffled, with_count
 from grouptech.recipes.subspace import find_subspaces
 from grouptech.running import map_seeded
 from grouptech.tables.wide import Feature, Floats
@@ -22,6 +23,7 @@ Method = Literal["mixture", "subspace"]
 MAX_FAMILIES = 100
 NEIGHBOURS, DENSITY = 18, 0.85
 
+_SMALL = 250
 _SEARCHED = 4000
 _REFINED = 20_000
 _STARTING_COUNTS = (16, 40)
@@ -37,6 +39,7 @@ class Grouping:
     """Every recipe's label in each grouping that the method met, from few families to many."""
     regroup: Callable[[Ints, Generator], Ints]
     """The labels of some recipes, when only they are grouped, from scratch, into as many families."""
+    overlapping: bool = False
 
     @property
     def labels(self) -> Ints:
@@ -45,7 +48,7 @@ class Grouping:
     def joined(self, pieces: Ints, owners: Ints, values: Floats) -> "Grouping":
         """The same recipes in other families, each made of one or more pieces."""
         families, placement = _described(self.sample, pieces, values, owners)
-        return replace(self, families=families, placement=placement)
+        return replace(self, families=families, placement=placement, overlapping=False)
 
     def stability(self, seed: int) -> Floats:
         """For each family, its mean Jaccard overlap with its best match when part of the table is regrouped."""
@@ -75,6 +78,8 @@ def group(
         labels = np.zeros(len(values), np.int64)
         regroup = partial(_regroup, everyone, 1)
         return Grouping(everyone, *_described(everyone, labels, values), lambda: iter([labels]), regroup)
+    if method == "mixture" and len(values) <= HANDFUL:
+        return _by_linkage(features, values, everyone, count, seed)
     if method == "mixture":
         return _by_mixture(features, values, everyone, order, count, seed)
     found = find_subspaces(features, _rows(values, order[:_REFINED]), neighbours, density)
@@ -90,6 +95,18 @@ def varies(values: Floats) -> bool:
     return bool((np.fmin.reduce(values) < np.fmax.reduce(values)).any())
 
 
+def _by_linkage(
+    features: Sequence[Feature], values: Floats, everyone: Sample, count: int | None, seed: int
+) -> Grouping:
+    tree = link(features, values)
+    real = count or beats_chance(tree, features, values, np.random.default_rng(seed))
+    labels = tree.cut(count or tree.best) if real else np.full(len(values), -1)
+    regroup = partial(_relink, features, values, labels.max() + 1)
+    return Grouping(
+        everyone, *_described(everyone, labels, values), lambda: iter(tree.cuts.values()), regroup
+    )
+
+
 def _by_mixture(
     features: Sequence[Feature], values: Floats, everyone: Sample, order: Ints, count: int | None, seed: int
 ) -> Grouping:
@@ -100,6 +117,8 @@ def _by_mixture(
         everyone = replace(everyone, weights=np.ones(len(features)))
         sample = everyone.take(order[:_SEARCHED])
         ladder, found = _searched(sample, count, seed)
+    if found == 1 and len(sample) <= _SMALL:
+        found = count_against_chance(ladder, search_shuffled(sample, 8, seed))
 
     def alternatives() -> Iterator[Ints]:
         return (fit.mixture.scores(everyone).argmax(axis=1) for fit in ladder.values())
@@ -118,12 +137,22 @@ def _by_mixture(
     fit = ladder[found]
     if len(values) > _SEARCHED:
         sample = everyone.take(order[:_REFINED])
-        fit = refined(sample, fit, seed, most=found if count else _STARTING_COUNTS[-1])
+        fit = improve(
+            sample, as_memberships(fit.mixture.scores(sample).argmax(axis=1), found), 5, fit.mixture
+        )
+        fit = fit if count else refined(sample, fit, seed, _STARTING_COUNTS[-1])
     kept = np.arange(len(fit.mixture)) != (None if found == count else scattered(fit, sample))
     owners = _by_size(np.where(kept, np.arange(len(kept)), -1), fit.labels)
     families = Families.of(sample, fit.mixture, fit.labels, owners, values)
     regroup = partial(_regroup, everyone, len(owners))
-    return Grouping(everyone, families, families.place(values, everyone.codes), alternatives, regroup)
+    return Grouping(
+        everyone,
+        families,
+        families.place(values, everyone.codes),
+        alternatives,
+        regroup,
+        are_slices(sample, fit),
+    )
 
 
 def _rows(values: Floats, recipes: Ints) -> Floats:
@@ -170,6 +199,10 @@ def _described(
 def _regroup(everyone: Sample, count: int, recipes: Ints, rng: Generator) -> Ints:
     sample = everyone.take(recipes)
     return with_count(sample, descend(sample, max(12, 2 * count), rng, fewest=count), count)
+
+
+def _relink(features: Sequence[Feature], values: Floats, count: int, recipes: Ints, _rng: Generator) -> Ints:
+    return link(features, values[recipes]).cut(count)
 
 
 def _regroup_subspaces(

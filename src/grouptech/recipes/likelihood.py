@@ -12,25 +12,32 @@ from grouptech.tables.wide import Floats
 Scores = NDArray[np.float32]
 
 # The weight, in recipes, of the prior that pulls a family towards the whole table.
-_LEVEL_PRIOR = 2.0
+_LEVEL_PRIOR = 3.0
 _CURVE_PRIOR = 1.0
 # The weight, in recipes, that pulls a family's variance towards that of the other families.
-_POOLING = 20.0
+_POOLING = 30.0
 # The share of values that may lie anywhere: typing errors and one-off recipes.
 _STRAYS = 0.005
 
 
 @kernel(fastmath=True)
 def add_up(starts: Ints, bins: NDArray[np.uint32], table: Scores, base: Scores, scores: Scores) -> None:
-    """`scores[recipe, family]` is `base[family]` plus the family's entry in `table` for each of its bins."""
-    for recipe in range(len(starts) - 1):
-        total = scores[recipe]
-        for family in range(len(base)):
-            total[family] = base[family]
-        for entry in range(starts[recipe], starts[recipe + 1]):
-            row = table[bins[entry]]
-            for family in range(len(base)):
-                total[family] += row[family]
+    """`scores[recipe, family]` is `base[family]` plus the family's entry in `table` for each of its bins.
+
+    The table holds the families four at a time, so that their totals stay in registers.
+    """
+    for block in range(len(table)):
+        own = table[block]
+        for recipe in range(len(starts) - 1):
+            a = b = c = d = np.float32(0)
+            for entry in bins[starts[recipe] : starts[recipe + 1]]:
+                a += own[entry, 0]
+                b += own[entry, 1]
+                c += own[entry, 2]
+                d += own[entry, 3]
+            totals = (a, b, c, d)
+            for family in range(4 * block, min(4 * block + 4, len(base))):
+                scores[recipe, family] = base[family] + totals[family % 4]
 
 
 @kernel(fastmath=True, error_model="numpy")

@@ -38,7 +38,9 @@ class Sample:
         bins = self.bins
         table = table * self.weights[bins.column]
         usual = table[:, bins.usual]
-        changes = np.ascontiguousarray((table - usual[:, bins.column]).T, np.float32)
+        changes = np.zeros((-(-len(table) // 4), table.shape[1], 4), np.float32)
+        families = np.arange(len(table))
+        changes[families // 4, :, families % 4] = table - usual[:, bins.column]
         scores = np.empty((len(self), len(table)), np.float32)
         add_up(*self.rows, changes, (usual.sum(axis=1) + base).astype(np.float32), scores)
         return scores
@@ -68,7 +70,7 @@ class Mixture:
 
     @property
     def proportions(self) -> Floats:
-        return (self.sizes + 0.5) / (self.sizes + 0.5).sum()
+        return (self.sizes + 0.5) / float((self.sizes + 0.5).sum())
 
     def scores(self, sample: Sample) -> Scores:
         return family_scores(sample, self.shares, self.proportions)
@@ -112,8 +114,8 @@ def estimate(sample: Sample, memberships: Scores, before: Mixture | None = None)
     evidence, cost = np.empty((2, len(sizes), len(bins.usual)))
     fit_columns(counts, bins.starts, bins.curved, bins.reference, bins.position, own, evidence, cost)
     background, prior = (before.background, before.relevant_share) if before else (bins.reference, 0.9)
-    # Dropping a weak column costs a small table more than keeping an idle one, hence the odds of 2.
-    odds = evidence - bins.by_column(counts * bins.log(background)) + np.log(2 * prior / (1 - prior))
+    # Dropping a weak column costs a small table more than keeping an idle one, hence the odds of 6.
+    odds = evidence - bins.by_column(counts * bins.log(background)) + np.log(6 * prior / (1 - prior))
     relevant = 1 / (1 + np.exp(-np.clip(odds, -30, 30)))
     prior = (relevant.sum() + 1) / (relevant.size + 2)
     choosing = relevant * np.log(relevant / prior) + (1 - relevant) * np.log((1 - relevant) / (1 - prior))
@@ -122,8 +124,17 @@ def estimate(sample: Sample, memberships: Scores, before: Mixture | None = None)
     )
     by_bin = relevant[:, bins.column]
     shares = background + by_bin * (own - background)
-    rest = ((1 - by_bin) * counts).sum(axis=0) + bins.reference * (20 + 0.05 * len(sample))
-    return Mixture(shares, sizes, rest / bins.by_column(rest)[bins.column], float(prior), float(penalty))
+    background, luck = _background(sample, ((1 - by_bin) * counts).sum(axis=0))
+    return Mixture(shares, sizes, background, float(prior), float(penalty + luck))
+
+
+def _background(sample: Sample, counts: Floats) -> tuple[Floats, float]:
+    """The shares among recipes that a column is not relevant to, and what fitting them gains by chance."""
+    bins = sample.bins
+    pull, seen = 20 + 0.05 * len(sample), bins.by_column(counts)
+    free = 1 - (pull / (seen + pull)) ** 2
+    luck = (np.diff(bins.starts) - 2) / 2 * free * (1 - seen / len(sample)) * bins.curved
+    return (counts + bins.reference * pull) / (seen + pull)[bins.column], float(luck @ sample.weights)
 
 
 def improve(sample: Sample, memberships: Scores, rounds: int, mixture: Mixture | None = None) -> Fit:

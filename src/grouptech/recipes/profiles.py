@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from grouptech.recipes.bins import Ints
+from grouptech.recipes.distances import gaps
 from grouptech.recipes.mixture import Sample, as_memberships
 from grouptech.running import check_cancelled
 from grouptech.tables.wide import Feature, Floats
@@ -81,9 +82,6 @@ def departures(features: Sequence[Feature], values: Floats, profiles: Profiles, 
     """How far each recipe is from what is typical of its family, mostly in the columns that define it."""
     total = np.zeros(len(values))
     for index, (feature, column) in enumerate(zip(features, values.T, strict=True)):
-        check_cancelled()
-        gap = np.abs(column - profiles.typical[labels, index])
-        span = np.fmax.reduce(column) - np.fmin.reduce(column)
-        gap = np.sign(gap) if feature.type == "nominal" else gap / (span or 1)
+        gap = gaps(feature, column, column, profiles.typical[labels, index])
         total += np.where(np.isnan(gap), 0.3, gap) * (profiles.relevance[labels, index] + 0.1)
     return total

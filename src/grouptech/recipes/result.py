@@ -8,6 +8,7 @@ from grouptech.recipes.campaign import Campaign
 from grouptech.recipes.charts import charts
 from grouptech.recipes.findings import Findings
 from grouptech.recipes.grouping import Method, varies
+from grouptech.recipes.handful import HANDFUL
 from grouptech.recipes.labels import labels
 from grouptech.recipes.statements import name_and_unit, number, range_text, value_text
 from grouptech.report import Result
@@ -15,7 +16,6 @@ from grouptech.report.result import Metric
 
 _SHAKY = 0.6
 _PROFILED_COLUMNS = 15
-_TOO_FEW = 20
 
 
 def as_result(findings: Findings, campaign: Campaign | None, method: Method | None) -> Result:
@@ -72,6 +72,8 @@ def _headline(findings: Findings, metrics: dict[str, Metric], campaign: Campaign
     overview, outliers = findings.model.overview, int((findings.recipes["flag"] == "outlier").sum())
     shaky = [] if findings.is_new else overview.filter(pl.col("stability") < _SHAKY)["name"].to_list()
     parts = [_decision(findings, outliers)]
+    if findings.overlapping:
+        parts.append(_("The families shade into each other, so their borders are a convention."))
     if outliers:
         parts.append(
             ngettext(
@@ -140,9 +142,9 @@ def _decision(findings: Findings, outliers: int) -> str:
             count,
             placed=placed,
         )
-    if total < _TOO_FEW:
+    if total <= HANDFUL:
         return _(
-            "No families found: {count} recipes are too few to tell them from chance. Add --families to group them anyway.",
+            "No families found: any grouping of {count} recipes could be chance. Add --families to group them anyway.",
             count=total,
         )
     return _(

@@ -1,5 +1,6 @@
 """Good mixtures for every number of families: start with many, and merge them one pair at a time."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,22 +14,44 @@ from grouptech.recipes.mixture import SHARPNESS, Fit, Ladder, Sample, as_members
 from grouptech.running import map_seeded
 
 _ROUNDS = 15
+_SHUFFLES = 12
+_POOL = 2000
 
 
 def search(sample: Sample, most: int, seed: int) -> Ladder:
     """The best of several descents from `most` families. Small tables get more, since they cost little."""
     starts = 8 if sample.codes.size < 20_000 else 4
     best: Ladder = {}
-    label = _("Finding families")
-    for ladder in map_seeded(partial(descend, sample), [most] * starts, seed=seed, label=label):
-        best |= {
-            count: fit for count, fit in ladder.items() if count not in best or fit.gain > best[count].gain
-        }
+    for ladder in map_seeded(
+        partial(descend, sample), [most] * starts, seed=seed, label=_("Finding families")
+    ):
+        _keep_better(best, ladder)
+    top = max(best.values(), key=lambda fit: fit.gain, default=None)
+    if top and (grown := refined(sample, top, seed, most)) is not top:
+        _keep_better(best, _merging(sample, grown, 1))
     return dict(sorted(best.items()))
 
 
+def search_shuffled(sample: Sample, most: int, seed: int) -> list[Ladder]:
+    """Descents on copies of the table in which each column is shuffled, so that they hold no families."""
+    label = _("Comparing with chance")
+    return map_seeded(partial(_descend_shuffled, sample), [most] * _SHUFFLES, seed=seed, label=label)
+
+
+def _descend_shuffled(sample: Sample, most: int, rng: Generator) -> Ladder:
+    return descend(replace(sample, codes=rng.permuted(sample.codes, axis=0)), most, rng)
+
+
+def _keep_better(best: Ladder, ladder: Ladder) -> None:
+    best |= {count: fit for count, fit in ladder.items() if count not in best or fit.gain > best[count].gain}
+
+
 def descend(sample: Sample, most: int, rng: Generator, fewest: int = 1) -> Ladder:
-    fit = improve(sample, _seeds(sample, max(2, min(most, len(sample) // 3)), rng), _ROUNDS)
+    seeds = _seeds(sample, max(2, min(most, len(sample) // 3)), rng)
+    return _merging(sample, improve(sample, seeds, _ROUNDS), fewest)
+
+
+def _merging(sample: Sample, fit: Fit, fewest: int) -> Ladder:
     ladder = {}
     while True:
         count = len(fit.mixture)
@@ -43,28 +66,39 @@ def descend(sample: Sample, most: int, rng: Generator, fewest: int = 1) -> Ladde
 
 
 def refined(sample: Sample, fit: Fit, seed: int, most: int) -> Fit:
-    """The fit on more recipes, with any distinct family that was too rare to show among the first."""
-    labels = fit.mixture.scores(sample).argmax(axis=1)
-    fit = improve(sample, as_memberships(labels, len(fit.mixture)), 5, fit.mixture)
+    """The fit with any distinct family that no seed had met: one hidden in another, or among the strays."""
+    rng = np.random.default_rng(seed)
+    settled: set[int] = set()
     while (count := len(fit.mixture)) < most:
         worst = np.argsort(fit.mixture.scores(sample).max(axis=1))[: len(sample) // 25]
-        trials = []
-        for found in descend(sample.take(worst), 4, np.random.default_rng(seed), fewest=5).values():
-            for family in range(len(found.mixture)):
-                labels = fit.labels.copy()
-                labels[worst[found.labels == family]] = count
-                trials.append(improve(sample, as_memberships(labels, count + 1), 3, fit.mixture))
-        better = [
-            trial
-            for trial in trials
-            if len(trial.mixture) > count
-            and trial.gain > fit.gain + 50
-            and separations(trial.mixture.scores(sample), trial.labels).min() >= DISTINCT
-        ]
-        if not better:
+        pools = {family: np.flatnonzero(fit.labels == family) for family in range(count)} | {-1: worst}
+        before = fit
+        for family, pool in pools.items():
+            if family not in settled and len(fit.mixture) < most:
+                grown = _with_family_from(sample, fit, rng.permutation(pool)[:_POOL], rng)
+                settled |= {family} if grown is fit else set()
+                fit = grown
+        if fit is before:
             break
-        fit = max(better, key=lambda trial: trial.gain)
     return fit
+
+
+def _with_family_from(sample: Sample, fit: Fit, pool: Ints, rng: Generator) -> Fit:
+    """The fit with one more family, from among the recipes of `pool`, if that is clearly better."""
+    if len(pool) < 20:
+        return fit
+    among, count = sample.take(pool), len(fit.mixture)
+    now = among.totals(among.bins.log(fit.mixture.shares) - among.bins.log(among.bins.reference)).max(axis=1)
+    leads = _neighbourhoods(among, 8 + len(pool) // 25, min(len(pool) // 3, 40), rng) - now - 2
+    lead = leads[np.maximum(leads, 0).sum(axis=1).argmax()]
+    if np.maximum(lead, 0).sum() < 20:
+        return fit
+    labels = fit.labels.copy()
+    labels[pool[lead > 0]] = count
+    trial = improve(sample, as_memberships(labels, count + 1), 4, fit.mixture)
+    # In a wide table, a family of two or three would gain by learning its recipes by heart.
+    better = len(trial.mixture) > count and trial.gain > fit.gain + 20 and trial.mixture.sizes[-1] >= 8
+    return trial if better and separations(sample, trial).min() >= DISTINCT else fit
 
 
 def with_count(sample: Sample, ladder: Ladder, count: int) -> Ints:
@@ -87,19 +121,25 @@ def with_count(sample: Sample, ladder: Ladder, count: int) -> Ints:
     return labels
 
 
-def _seeds(sample: Sample, count: int, rng: Generator) -> Scores:
-    """Memberships in small families around single recipes, chosen in turn to explain the most."""
+def _neighbourhoods(sample: Sample, count: int, neighbours: int, rng: Generator) -> Scores:
+    """Small families around `count` random recipes: for each, every recipe's log-likelihood in it."""
     bins = sample.bins
-    centres = rng.choice(len(sample), min(len(sample), 4 * count), replace=False)
+    centres = rng.choice(len(sample), min(len(sample), count), replace=False)
     own = (sample.codes[centres] + bins.starts[:-1])[:, bins.column]
     near = np.exp(-((bins.position[own] - bins.position) ** 2) / 0.18)
     alike = np.where(bins.curved[bins.column], near, own == np.arange(own.shape[1])) * bins.filled[own]
     chance = bins.by_column(alike * bins.reference)[:, bins.column]
     likeness = sample.totals(np.log(0.5 + 0.5 * alike / (chance + 1e-12)) * bins.filled * bins.filled[own])
-    neighbours = min(int(np.clip(len(sample) / count / 2, 3, 40)), len(sample) - 1)
+    neighbours = min(neighbours, len(sample) - 1)
     members = np.zeros_like(likeness)
     np.put_along_axis(members, np.argpartition(-likeness, neighbours, axis=0)[:neighbours], 1, axis=0)
-    fits = sample.totals(bins.log(estimate(sample, members).shares) - bins.log(bins.reference)).T.copy()
+    return sample.totals(bins.log(estimate(sample, members).shares) - bins.log(bins.reference)).T.copy()
+
+
+def _seeds(sample: Sample, count: int, rng: Generator) -> Scores:
+    """Memberships in neighbourhoods that are chosen in turn to explain the most."""
+    neighbours = int(np.clip(len(sample) / count / 2, 3, 40))
+    fits = _neighbourhoods(sample, 4 * count, neighbours, rng)
     best = np.zeros(len(sample), np.float32)
     chosen: list[int] = []
     for _seed in range(min(count, len(fits))):

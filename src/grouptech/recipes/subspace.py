@@ -93,14 +93,14 @@ class _Search:
             candidates = candidates[~np.isin(self.base.columns[candidates], self.base.columns[merged])]
             covers, evidence = self._cover(members, candidates)
             if not (evidence > self.luck).any():
-                return None
+                break
             best = evidence.argmax()
             merged.append(candidates[best])
             members = members & self.bits[candidates[best]]
-            if covers[best] >= self.density and (len(merged) > 2 or len(self.base.cuts) == 2):
+            if covers[best] >= self.density:
                 return self._complete(members)
             candidates = np.unique(self.nearest[merged])
-        return None
+        return self._complete(members) if len(merged) > 2 else None
 
     def _cover(self, members: Bits, candidates: Ints) -> tuple[Floats, Floats]:
         """The share of the members that each candidate holds, and the log-odds that this is not chance."""

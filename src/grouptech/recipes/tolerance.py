@@ -1,7 +1,7 @@
 """The fewest families whose recipes can share one value of each setting, within a tolerance."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +10,8 @@ from grouptech.running import check_cancelled
 from grouptech.tables.wide import Floats
 
 
-class Cover(NamedTuple):
+@dataclass(frozen=True)
+class Cover:
     pieces: Ints
     """Each recipe's piece: a group of like recipes, or a part of one. -1 for an outlier."""
     owners: Ints
@@ -32,7 +33,8 @@ def fewest_families(settings: Floats, groupings: Iterable[Ints], most: int) -> C
 def cover(settings: Floats, labels: Ints, most: int) -> Cover | None:
     """Cut the groups that are too wide, then join the pieces that fit together. None beyond `most` families."""
     pieces, cuts = np.full(len(labels), -1), 0
-    lows, highs = [], []
+    lows: list[Floats] = []
+    highs: list[Floats] = []
     for group in np.unique(labels[labels >= 0]):
         members = np.flatnonzero(labels == group)
         own = settings[members]

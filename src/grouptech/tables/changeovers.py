@@ -29,7 +29,7 @@ def read_campaign(source: TableSource, known: pl.Series) -> list[int]:
     wanted = sheet.names(header).drop_nulls()
     if header in known:
         # A bare list has no header.
-        wanted = pl.concat([pl.Series([header]), wanted])
+        wanted = join_spellings(pl.concat([pl.Series([header]), wanted]))
     matched = match_names(wanted, known, source=str(sheet.origin), target=_("the recipes"), report=False)
     if len(unknown := wanted.filter(matched.is_null()).unique(maintain_order=True)):
         raise sheet.error(
@@ -93,9 +93,9 @@ class Changeovers:
         lines = self.lines.with_columns(name_key(self.lines["from"]), name_key(self.lines["to"]))
         stated = {}
         for name in lines["property"].drop_nulls().unique():
-            stated[name] = (named_headers(name, list(known)) or [None])[0]
-            if stated[name] is None:
+            if not (headers := named_headers(name, list(known))):
                 raise self.sheet.error(_('the recipes have no column "{name}".', name=name))
+            stated[name] = headers[0]
         fits = {
             name: lines["from"].is_in(values) & lines["to"].is_in(values) for name, values in known.items()
         }

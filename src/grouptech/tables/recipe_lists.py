@@ -5,11 +5,10 @@ import polars as pl
 from grouptech.messages import _, listing, note
 from grouptech.tables import numbers
 from grouptech.tables.names import join_spellings
-from grouptech.tables.recipe_roles import LISTED_RECIPE, MATERIALS, STEPS
-from grouptech.tables.roles import Columns, Role
+from grouptech.tables.recipe_roles import MATERIALS, step_columns
+from grouptech.tables.roles import Role
 from grouptech.tables.sheet import Sheet, Table
 from grouptech.tables.units import header_unit, unit_named
-from grouptech.tables.vocabulary import STEP
 
 _ARROW = r"\s*(?:-+>|=>|[>→＞⇒])\s*"
 _SEQUENCE = Role(
@@ -58,7 +57,7 @@ def read_materials(sheet: Sheet) -> Table:
 
 def in_one_unit(lines: pl.DataFrame) -> pl.DataFrame:
     """Convert `amount` within each `recipe`. Lines whose `unit` does not convert are marked `mixed`."""
-    known = {name: unit for name in lines["unit"].drop_nulls().unique() if (unit := unit_named(name))}
+    known = {name: named for name in lines["unit"].drop_nulls().unique() if (named := unit_named(name))}
     unit, kind = pl.col("unit"), pl.col("kind")
     kinds = {name: found.quantity for name, found in known.items() if found.factor}
     factors = {name: float(found.factor or 1) for name, found in known.items()}
@@ -80,12 +79,7 @@ def in_one_unit(lines: pl.DataFrame) -> pl.DataFrame:
 
 def read_steps(sheet: Sheet) -> pl.DataFrame:
     """`recipe` and `operation`, in the order of processing."""
-    found = sheet.matches(STEPS)
-    # "Step" may number the steps or name them.
-    columns = STEPS
-    if "operation" not in found and "step" in found:
-        columns = Columns(LISTED_RECIPE, Role("operation", f"step, {STEP.headers}"))
-    table = sheet.typed(columns)
+    table = sheet.typed(step_columns(sheet))
     table.require_filled("recipe")
     lines = table.frame.sort("step", maintain_order=True, nulls_last=True) if "step" in table else table.frame
     return lines.select("recipe", "operation").drop_nulls()

@@ -43,7 +43,7 @@ STEPS = Columns(
     Role(
         "operation",
         "phase, action, process step, step name, vorgang, arbeitsgang, 操作, 工序, 工序名称, 步骤名称",
-        weak="step, schritt, 步骤, process",
+        weak="process",
     ),
     STEP.optional(weak="order, position, 序号"),
     sheet_names="procedure, schritte, 步骤, 工序",
@@ -67,8 +67,19 @@ def is_material_list(sheet: Sheet) -> bool:
     )
 
 
+def step_columns(sheet: Sheet) -> Columns:
+    """A column called "Step" numbers the steps, or else names them."""
+    found = sheet.matches(STEPS)
+    named = (
+        "operation" not in found
+        and "step" in found
+        and sheet.text(found["step"][0]).str.contains(r"\p{L}").any()
+    )
+    return Columns(LISTED_RECIPE, Role("operation", f"step, {STEP.headers}")) if named else STEPS
+
+
 def is_step_list(sheet: Sheet) -> bool:
-    if not sheet.has(STEPS) or sheet.frame.width > 4:
+    if not sheet.has(step_columns(sheet)) or sheet.frame.width > 4 or sheet.has(MATERIALS):
         return False
     recipes = sheet.frame[sheet.matches(STEPS)["recipe"][0]].forward_fill()
     return recipes.n_unique() < len(recipes)
@@ -90,7 +101,7 @@ CAMPAIGN = Columns(
 )
 CHANGEOVERS = Columns(
     Role("from", "from recipe, previous, source, von, vorgänger, 从, 前, 前一配方, 切换前", fill_down=True),
-    Role("to", "to recipe, next, target, nach, nachfolger, 到, 后, 后一配方, 切换后"),
+    Role("to", "to recipe, next, target, nach, nachfolger, 到, 至, 后, 后一配方, 切换后"),
     Role(
         "cost",
         "changeover cost, changeover time, changeover, kosten, rüstzeit, 成本, 切换成本, 切换时间",

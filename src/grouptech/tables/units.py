@@ -31,7 +31,8 @@ _SPELLINGS: dict[str, dict[str, float | None]] = {
         "l ltr litre liter 升": 1,
         "ml millilitre milliliter 毫升": 1e-3,
         "hl": 100,
-        "m3 kl kilolitre kiloliter": 1000,
+        "kl kilolitre kiloliter": 1000,
+        "m3": 1000,
         "gal gallon": 3.785411784,
     },
     "time": {
@@ -53,8 +54,8 @@ _UNITS = {
     for names, factor in units.items()
     for name in names.split()
 }
-# A lone letter is more often a name, as in "Impurity L" and "Pump C".
-_IN_HEADER = re.compile(r"\s*[(\[（]([^()\[\]（）]+)[)\]）]$|[_ ]([^\s_:]{2,}|(?<=_)g|%)(?=:|$)")
+# A lone letter is more often a name, as in "Impurity L" and "Pump C"; and min a minimum.
+_IN_HEADER = re.compile(r"\s*[(\[（]([^()\[\]（）]+)[)\]）]$|[_ ]((?!min\b)[^\s_:]{2,}|(?<=_)g|%)(?=:|$)")
 
 
 def unit_named(text: str) -> Unit | None:

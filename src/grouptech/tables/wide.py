@@ -260,9 +260,8 @@ def _codes(text: pl.Series, feature: Feature, blank: pl.Series | None = None) ->
     distinct = text.drop_nulls().unique()
     known = {key: float(code) for code, key in enumerate(_level_keys(levels, feature))}
     found = [known.get(key, -1.0) for key in _level_keys(distinct, feature)]
-    codes: Floats = np.full(len(text), np.nan)
-    if found:
-        codes = text.replace_strict(distinct, found, default=None, return_dtype=pl.Float64).to_numpy().copy()
+    places = text.cast(pl.Enum(distinct)).to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+    codes: Floats = np.array([*found, np.nan])[places]
     if feature.ticks:
         codes[(text.is_null() if blank is None else blank).to_numpy()] = 0
     return codes

@@ -142,9 +142,9 @@ def categories(sheet: Sheet, header: str) -> pl.Series:
 
 def holds_dates(distinct: pl.Series) -> bool:
     sample = distinct.head(50)
-    if not sample.str.contains(r"\d[-./ 年]|[-./ ]\d").any():
-        return False
     found = sample.str.contains(_MONTH_AND_YEAR)
+    if (found | sample.str.contains(r"\d\D+\d")).sum() < 0.8 * len(sample):
+        return False
     column = dates.DateColumn(sample)
     for order in ("dmy", "mdy"):
         found |= column.moments(order)[0].is_not_null()
