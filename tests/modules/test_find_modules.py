@@ -219,6 +219,14 @@ def test_the_number_of_modules_is_kept(family, count, method):
     assert len(groups(gt.find_modules(family.interactions, modules=count, method=method))) == count
 
 
+def test_more_modules_split_large_ones_and_do_not_peel_off_components():
+    frame = links(*cliques("abcd", "efgh", "ijkl", "mnopqr", "abcdefgh"), ("z", "i"), ("z", "j"))
+    assert groups(gt.find_modules(frame, bus="none", modules=4)) == sets("abcd", "efgh", "ijklz", "mnopqr")
+    assert groups(gt.find_modules(frame, bus="none", modules=4, objective="thebeau")) == sets(
+        "abcdefgh", "ijkl", "z", "mnopqr"
+    )
+
+
 def test_size_together_and_apart_are_kept(family):
     first, second, *_others, last = family.modules
     options = {"together": f"{first},{last}", "apart": f"{first},{second}", "bus": list(family.modules)[9]}

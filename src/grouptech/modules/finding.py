@@ -69,6 +69,7 @@ def find_modules(
         time_limit: Stop the search after this many seconds.
         seed: The same seed gives the same result.
     """
+    avoid_slivers = objective is None
     objective = objective or ("thebeau" if method == "search" else "validity")
     if method == "search":
         _refuse("frog-leap", importance=importance, objective=objective == "validity")
@@ -92,6 +93,7 @@ def find_modules(
         rules,
         np.zeros(0, np.int64),
         seed,
+        avoid_slivers,
     )
 
     with progress(_("Finding modules")):

@@ -34,6 +34,8 @@ class Search:
     rules: Constraints
     buses: Integers
     seed: int
+    avoid_slivers: bool = False
+    """Fill a fixed number of modules by splitting large ones, although peeling off components costs less."""
 
     @property
     def members(self) -> Integers:
@@ -44,8 +46,13 @@ class Search:
         """The best architecture found, and whether it is proved best."""
         graph, rules = self.structure.graph.among(self.members), self._rules_without_buses()
         objective = objective_for(self.goal, graph, len(self.structure.names))
-        found = partition(graph, rules, objective, seed=self.seed, effort=effort, time_limit=time_limit)
-        return self.architecture(found.labels), found.proved
+        searched = (
+            _without_slivers(graph, rules, objective, self.seed)
+            if self.avoid_slivers and rules.count
+            else objective
+        )
+        found = partition(graph, rules, searched, seed=self.seed, effort=effort, time_limit=time_limit)
+        return self.architecture(found.labels), found.proved and searched is objective
 
     def architecture(self, member_labels: Integers) -> Architecture:
         labels = np.full(len(self.structure.names), BUS)
@@ -101,6 +108,26 @@ class Search:
                 number > 0, np.unique(labels * len(labels) + number, return_inverse=True)[1], BUS
             )
         return numbers
+
+
+def _without_slivers(graph: Graph, rules: Constraints, objective: Objective, seed: int) -> Objective:
+    """The objective, with size made dearer until the fixed count leaves no more loners than a free one does."""
+
+    def trial(rules: Constraints, objective: Objective) -> tuple[int, int]:
+        sizes = np.bincount(partition(graph, rules, objective, seed=seed, effort=QUICK).labels)
+        return int((sizes == 1).sum()), int(sizes.max())
+
+    assert rules.count is not None
+    loners, largest = trial(rules, objective)
+    allowed = trial(replace(rules, count=None), objective)[0] if loners else 0
+    # A module gains from new members up to about half of its reach.
+    reach = 3.0 * largest
+    while loners > allowed and reach > 2 * max(graph.nodes / rules.count, 2):
+        reach *= 0.8
+        dearer = Objective(np.maximum(reach - np.arange(graph.nodes + 1), 0))
+        if (fewer := trial(rules, dearer)[0]) < loners:
+            objective, loners = dearer, fewer
+    return objective
 
 
 def _split(
