@@ -32,6 +32,7 @@ def routes(routings):
         "Part,Route//P1,Saw-Lathe-Drill//P2,Mill-Drill//P3,Lathe",
         'Part,Routing//P1,"Saw, Lathe, Drill"//P2,"Mill,Drill"//P3,Lathe',
         "Part,Machines//P1,Saw -> Lathe → Drill//P2,Mill>Drill//P3,Lathe",
+        'Part,Route//P1,"Saw//Lathe//Drill"//P2,"Mill//Drill"//P3,Lathe',
         "Part,Saw,Lathe,Drill,Mill//P1,1,2,3,//P2,,,2,1//P3,,1,,",
     ],
 )
@@ -58,6 +59,45 @@ def test_a_matrix_is_read_in_either_orientation_and_says_which(read, text, optio
     assert routes(routings) == ROUTES
     assert not routings.ordered
     assert stated in read.notes[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Saw,Lathe,Mill,Drill,Part//1,1,0,1,P1//0,0,1,1,P2//0,1,0,0,P3",
+        "Part,Name,Saw,Lathe,Mill,Drill,Remark//P1,Pin,1,1,0,1,new//P2,Box,0,0,1,1,//P3,Nut,0,1,0,0,old",
+        "Part,Weight,Saw,Lathe,Mill,Drill//P1,2.5,1,1,0,1//P2,40,0,0,1,1//P3,1,0,1,0,0",
+        "Part,Saw,Lathe,Mill,Drill//P1,1.0E+00,1.0E+00,0.0E+00,1.0E+00//P2,0,0,1,1//P3,0,1,0,0",
+        "Machine,P1,P2,P3//Saw,x,,//Lathe,X,,x//Mill,,x,//Drill,x,x,//Demand,10,20,30",
+    ],
+)
+def test_what_stands_beside_a_matrix_is_no_machine(read, text):
+    assert routes(read(text)) == ROUTES
+
+
+def test_a_row_of_a_matrix_may_give_the_quantities(read):
+    assert read("Machine,P1,P2//Saw,1,0//Mill,0,1//Demand,10,20").frame["quantity"].to_list() == [10, 20]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "part,pos,where,dauer,kosten//A,1,Saw,0,5//A,2,Mill,3,4//B,1,Saw,2,0//B,2,Hone,1,1",
+        'part,weg,los//A,"1,4,8",2//B,"4,8",3//C,1,1',
+    ],
+)
+def test_a_table_with_an_unusual_machine_header_is_not_taken_for_a_matrix(read, text):
+    with pytest.raises(InputError, match="--column machine="):
+        read(text)
+
+
+def test_a_slip_in_a_matrix_is_named(read):
+    with pytest.raises(InputError, match='row 2: Saw is "l"'):
+        read("Part,Saw,Lathe,Mill//P1,l,1,0//P2,0,0,1//P3,1,1,0")
+
+
+def test_machine_numbers_may_be_separated_by_spaces(read):
+    assert routes(read("Part,Route//A,1 4 8//B,4")) == {"A": ["1", "4", "8"], "B": ["4"]}
 
 
 def test_a_matrix_of_unknown_orientation_asks(read):

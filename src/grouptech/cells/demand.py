@@ -81,6 +81,18 @@ class Demand:
             note(_("No quantities are given, so the load is for one of each part."))
         elif "lot_size" not in self._facts and (routings.time_per == "lot" or setup.any()):
             note(_("No lot size is given, so each part's quantity is made as one lot."))
+        frame = routings.frame
+        if len(
+            untimed := frame["row"].filter(
+                frame["time"].is_null() & frame["machine"].is_not_null() & ~frame["outside"]
+            )
+        ):
+            note(
+                _(
+                    "Operations without a time add no run time to the load (rows {rows}).",
+                    rows=listing(untimed),
+                )
+            )
         lots = self._pieces / self._lot
         hours: Floats = lots * setup + time * (self._pieces if routings.time_per == "piece" else lots)
         return hours

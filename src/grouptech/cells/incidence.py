@@ -27,7 +27,7 @@ class Incidence:
     def of(cls, part_count: int, machine_count: int, part: Integers, machine: Integers) -> "Incidence":
         """From pairs in any order, which may repeat."""
         shift = machine_count.bit_length()
-        keys = np.sort(part << shift | machine)
+        keys = np.sort(part << shift | machine, kind="stable")
         keys = keys[np.diff(keys, prepend=-1) > 0]
         return cls(part_count, machine_count, keys >> shift, keys & ((1 << shift) - 1))
 

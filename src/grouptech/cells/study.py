@@ -24,7 +24,7 @@ from grouptech.tables import TableSource
 from grouptech.tables.demand import DEMAND
 from grouptech.tables.logged_routings import ROUTINGS_OR_LOG, read_routings_or_log
 from grouptech.tables.machines import MACHINES, PLAN, TYPES
-from grouptech.tables.routing_shapes import Rows
+from grouptech.tables.routing_matrix import Rows
 from grouptech.tables.routing_times import TimePer, TimeUnit
 
 

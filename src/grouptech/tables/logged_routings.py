@@ -9,7 +9,7 @@ from grouptech.tables.event_log import LOG, event_log
 from grouptech.tables.machines import MACHINES
 from grouptech.tables.reader import read_sheet
 from grouptech.tables.roles import Columns
-from grouptech.tables.routing_shapes import Rows
+from grouptech.tables.routing_matrix import Rows
 from grouptech.tables.routing_times import TimePer, TimeUnit
 from grouptech.tables.routings import ROUTINGS, Routings, has_other_shape, named_outside, routings_from
 from grouptech.tables.sheet import Sheet, chosen_headers

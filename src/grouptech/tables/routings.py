@@ -7,10 +7,12 @@ import polars as pl
 
 from grouptech.messages import _, listing, note
 from grouptech.tables import numbers
+from grouptech.tables import routing_matrix as matrix
 from grouptech.tables import routing_shapes as shapes
 from grouptech.tables.names import join_spellings
 from grouptech.tables.reader import read_sheet
 from grouptech.tables.roles import Columns, Role, header_key
+from grouptech.tables.routing_order import ALTERNATIVE, in_step_order, primary_only, step_numbers
 from grouptech.tables.routing_times import (
     SETUP,
     TIME,
@@ -51,15 +53,6 @@ OUTSIDE = Role(
     kind="text",
     required=False,
 )
-ALTERNATIVE = Role(
-    "alternative",
-    "alt, alternate, alt routing, alternate routing, alternative routing, routing alternative, alt route, "
-    "group counter, plnal, plangruppenzähler, 替代工艺, 替代路线, 组计数器",
-    weak="primary, is primary, routing version, routing type, routing, route, variant, version, "
-    "工艺版本, 工艺路线, 路线, 版本",
-    kind="text",
-    required=False,
-)
 ROUTE = Role(
     "route",
     "routing, machine sequence, process route, arbeitsplan, arbeitsfolge, 工艺路线, 加工路线, 路线",
@@ -67,24 +60,25 @@ ROUTE = Role(
     kind="text",
 )
 
+_Operations = tuple[Table, pl.DataFrame, bool, pl.Series | None]
+"""The typed sheet; its operations, each with the `position` of its row; if they are ordered; a matrix's machines."""
+
 _PART = PART.but(fill_down=True)
 _STEP = STEP.optional(kind="text")
 _FACTS = Columns(*PART_FACTS)
 _LONG = (_PART, MACHINE, _STEP, *PART_FACTS, TIME, SETUP, BASE_QUANTITY, OUTSIDE, ALTERNATIVE)
+_BESIDE_A_MATRIX = Columns(*PART_FACTS, _STEP, TIME, SETUP)
 _OUTSIDE_NAME = (
     r"(?i)委外|外协|外協|外发|outside(?:$|[\s_-]+[^d])|outsourc|subcon|fremd|^osp\b|^pp02$"
     r"|^extern(?:al)?(?:$|.(?:proc|op|serv))"
 )
 _INSIDE = r"(?i)^(?:in[ -]?house|inside|intern(?:al)?|eigen.*|make|自制|厂内|内部|pp01)$"
-_PRIMARY = (
-    r"(?i)^(?:primary|main|standard|std|default|preferred|haupt.*|主.*|标准.*|默认|y|yes|true|x|ja|是)$"
-)
 
 
 def has_other_shape(sheet: Sheet) -> bool:
     named = sheet.has(Columns(PART)) and (shapes.operation_columns(sheet) or _route_header(sheet))
     cornered = sheet.has(Columns(PART)) or sheet.has(Columns(MACHINE)) or len(sheet.headers) > 3
-    return bool(named or (cornered and shapes.matrix_columns(sheet, _FACTS)))
+    return bool(named or (cornered and matrix.matrix_columns(matrix.names_first(sheet), _BESIDE_A_MATRIX)))
 
 
 ROUTINGS = Columns(
@@ -116,7 +110,7 @@ def read_routings(
     source: TableSource,
     name: str = "routings",
     *,
-    rows: shapes.Rows | None = None,
+    rows: matrix.Rows | None = None,
     time_per: TimePer | None = None,
     time_unit: TimeUnit | None = None,
 ) -> Routings:
@@ -125,7 +119,7 @@ def read_routings(
 
 
 def routings_from(
-    sheet: Sheet, rows: shapes.Rows | None, time_per: TimePer | None, time_unit: TimeUnit | None
+    sheet: Sheet, rows: matrix.Rows | None, time_per: TimePer | None, time_unit: TimeUnit | None
 ) -> Routings:
     sheet = _without_false_friends(sheet)
     table, frame, ordered, machines = _operations(sheet, rows)
@@ -144,7 +138,7 @@ def routings_from(
         frame = frame.with_columns(hours.alias(role))
         time_per = (basis or time_per) if role == "time" else time_per
     frame = frame.with_columns(outside=_outside(table, frame))
-    frame = _in_step_order(_primary_only(frame, table) if ordered or "alternative" in table else frame)
+    frame = in_step_order(primary_only(frame, table) if ordered or "alternative" in table else frame)
     return Routings(_with_part_facts(frame), ordered, time_per, table, machines)
 
 
@@ -193,8 +187,7 @@ def _route_header(sheet: Sheet) -> str | None:
     return likely[0] if len(likely) == 1 else None
 
 
-def _operations(sheet: Sheet, rows: shapes.Rows | None) -> tuple[Table, pl.DataFrame, bool, pl.Series | None]:
-    """The typed sheet; its operations, each with the `position` of its row; if they are ordered; machines."""
+def _operations(sheet: Sheet, rows: matrix.Rows | None) -> _Operations:
     found = sheet.matches(Columns(*_LONG))
     long = "part" in found and "machine" in found
     if not long and "part" in found and (columns := shapes.operation_columns(sheet)):
@@ -208,12 +201,8 @@ def _operations(sheet: Sheet, rows: shapes.Rows | None) -> tuple[Table, pl.DataF
         lists = shapes.split_routes(table.frame["route"], certain=True)
         assert lists is not None
         return table, _from_lists(table, lists), True, None
-    if not long and (body := shapes.matrix_columns(sheet, _FACTS)):
-        rows = shapes.matrix_rows(sheet, body, rows)
-        operations, machines, ordered = shapes.unpivot_matrix(sheet, body, rows)
-        table = sheet.typed(_FACTS if rows == "parts" else Columns())
-        operations = operations.with_columns(pl.col("step").fill_null(pl.int_range(pl.len())))
-        return table, operations.hstack(table.frame[operations["position"]]), ordered, machines
+    if not long and (body := matrix.matrix_columns(grid := matrix.names_first(sheet), _FACTS)):
+        return _from_matrix(grid, body, matrix.matrix_rows(grid, body, rows))
     table = sheet.typed(Columns(*_LONG))
     table.require_filled("part")
     frame = table.frame.with_row_index("position")
@@ -222,7 +211,16 @@ def _operations(sheet: Sheet, rows: shapes.Rows | None) -> tuple[Table, pl.DataF
     if single and (lists := shapes.split_routes(frame["machine"], certain=False)) is not None:
         return table, _from_lists(table, lists), True, None
     exact = [sheet.frame[table.headers[role]].alias(role) for role in ("time", "setup") if role in table]
-    return table, frame.with_columns(*exact, step=_steps(table)), "step" in table, None
+    return table, frame.with_columns(*exact, step=step_numbers(table)), "step" in table, None
+
+
+def _from_matrix(sheet: Sheet, body: list[str], rows: matrix.Rows) -> _Operations:
+    operations, machines, ordered = matrix.unpivot_matrix(sheet, body, rows)
+    table = sheet.typed(_FACTS if rows == "parts" else Columns())
+    if unused := sorted({*sheet.headers[1:]} - {*body, *table.headers.values()}):
+        note(_("These columns were not read as part of the matrix: {headers}.", headers=listing(unused)))
+    operations = operations.with_columns(pl.col("step").fill_null(pl.int_range(pl.len())))
+    return table, operations.hstack(table.frame[operations["position"]]), ordered, machines
 
 
 def _beside(table: Table, operations: pl.DataFrame) -> pl.DataFrame:
@@ -254,31 +252,6 @@ def _from_lists(table: Table, lists: pl.Series) -> pl.DataFrame:
     return _beside(table, operations)
 
 
-def _steps(table: Table) -> pl.Series:
-    """Steps as numbers: `OP20` is 20, and `20A` follows it. Without numbers, the order of the rows."""
-    row_order = table.frame["row"].cast(pl.Float64)
-    if "step" not in table:
-        return row_order
-    header, text = table.headers["step"], table.frame["step"]
-    steps = text.cast(pl.Float64, strict=False)
-    if steps.null_count() > text.null_count():
-        found = text.str.extract_groups(
-            r"(?i)^(?:[a-z]{1,9}|工序)?[\s._-]*(\d+(?:[.,]\d+)?)(?:([a-z])\b)?(?:$|\W)"
-        )
-        number, letter = found.struct.unnest().get_columns()
-        after = letter.str.to_lowercase().str.to_integer(base=36).fill_null(0) / 100
-        steps = number.str.replace(",", ".", literal=True).cast(pl.Float64) + after
-    if 2 * steps.count() <= text.count():
-        note(_('"{header}" holds no step numbers, so the order of the rows is the sequence.', header=header))
-        return row_order
-    for row in table.frame["row"].filter(steps.is_null() & table.frame["machine"].is_not_null()).head(1):
-        value = text[table.frame["row"].index_of(row) or 0] or ""
-        raise table.error(
-            _('{header} is "{value}", but must be a number.', header=header, value=value), row, "step"
-        )
-    return steps
-
-
 def named_outside(machines: pl.Series) -> pl.Series:
     """True where the work centre's own name says that it is a supplier."""
     names = machines.drop_nulls().unique()
@@ -289,91 +262,13 @@ def _outside(table: Table, frame: pl.DataFrame) -> pl.Series:
     outside = named_outside(frame["machine"])
     if "outside" not in table:
         return outside
-    text = frame["outside"]
+    text = frame["outside"].str.strip_chars_end(".。")
     said = text.str.contains(_OUTSIDE_NAME)
     if not OUTSIDE.rank(table.headers["outside"]):
         # Under such a header, a supplier's name also means yes.
         other = ~numbers.is_missing(text) & ~text.str.contains(_INSIDE)
         said = numbers.to_flags(text).fill_null(other)
     return outside | said.fill_null(False)
-
-
-def _primary_only(frame: pl.DataFrame, table: Table) -> pl.DataFrame:
-    """Keep one routing of each part: the one marked as primary, or else the lowest, or else the first."""
-    listed = frame
-    if "alternative" in table:
-        name = pl.col("alternative")
-        marks_primary = "primary" in header_key(table.headers["alternative"])
-        marks_alternative = not marks_primary and ALTERNATIVE.rank(table.headers["alternative"]) == 0
-        yes = name.str.contains(r"(?i)^(?:y|yes|true|x|ja|是)$")
-        number = name.str.extract(r"(\d{1,15})").cast(pl.Int64)
-        if not marks_primary and _only_heads_its_rows(frame):
-            frame = frame.with_columns(name.forward_fill().over("part"))
-        order = [
-            ~(name.str.contains(_PRIMARY) & ~(yes & marks_alternative)).fill_null(not marks_primary),
-            (-number if marks_primary else number).fill_null(0),
-            pl.col("row"),
-        ]
-        frame = frame.filter(name.eq_missing(name.sort_by(order).first().over("part")))
-    if not _is_tidy(frame, strictly=True) and frame.select("part", "step").is_duplicated().any():
-        # With nothing to name them, a second routing shows as steps that start again.
-        step = pl.col("step")
-        falls = (step < step.shift()).fill_null(False)
-        restarts = (step.first() == step.min()) & (~falls | (step <= step.first())).all()
-        frame = frame.filter(~(restarts & (falls.cum_sum() > 0)).over("part"))
-    if frame.height < listed.height:
-        others = listed.join(frame, on=["position", "step"], how="anti", maintain_order="left")["part"]
-        note(
-            _(
-                "Only the primary routing is used for parts that have alternatives: {parts}.",
-                parts=listing(others.unique(maintain_order=True)),
-            )
-        )
-    return frame
-
-
-def _only_heads_its_rows(frame: pl.DataFrame) -> bool:
-    """Whether a routing's name is written on its first row only, as under merged cells."""
-    first = frame.filter(pl.col("part").is_first_distinct())["alternative"]
-    named = frame.drop_nulls("alternative").select("part", "alternative")
-    return not first.has_nulls() and not named.is_duplicated().any()
-
-
-def _is_tidy(frame: pl.DataFrame, *, strictly: bool) -> bool:
-    """Whether each part's rows come together and its steps rise. Most exports do, which saves the sorting."""
-    new_part = (frame["part"] != frame["part"].shift()).fill_null(True)
-    rises = frame["step"].diff() > 0 if strictly else frame["step"].diff() >= 0
-    return bool(
-        (new_part | rises.fill_null(False)).all() and frame["part"].filter(new_part).is_unique().all()
-    )
-
-
-def _in_step_order(frame: pl.DataFrame) -> pl.DataFrame:
-    if not _is_tidy(frame, strictly=False):
-        first_listed = pl.col("position").min().over("part"), pl.int_range(pl.len()).min().over("part")
-        frame = frame.sort(*first_listed, "step", maintain_order=True)
-    same_step = (
-        (pl.col("part") == pl.col("part").shift()) & (pl.col("step") == pl.col("step").shift())
-    ).fill_null(False)
-    if frame.select(same_step.any()).item():
-        repeated = ~frame.select(pl.struct("part", "step", "machine").is_first_distinct()).to_series()
-        if repeated.any():
-            note(
-                _(
-                    "Operations that are listed twice count once (rows {rows}).",
-                    rows=listing(frame["row"].filter(repeated)),
-                )
-            )
-        frame = frame.filter(~repeated)
-    frame = frame.with_columns(extra=same_step)
-    if frame["extra"].any():
-        note(
-            _(
-                "Where one step lists several machines, the part needs them all and moves to the first: {parts}.",
-                parts=listing(frame["part"].filter(frame["extra"]).unique(maintain_order=True)),
-            )
-        )
-    return frame
 
 
 def _with_part_facts(frame: pl.DataFrame) -> pl.DataFrame:
