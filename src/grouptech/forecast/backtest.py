@@ -75,10 +75,9 @@ def run_fold(history: History, method: Method, moments: Floats, rng: Generator) 
     learnt, found = Learnt.fit(shop, method, rng), []
     for moment in moments:
         shop = shop if moment == moments[0] else Shop(history.until(moment))
-        if len(shop.history.open_jobs):
-            orders, by_method = learnt.forecasts(
-                shop, int(method in ("auto", "replay")), int(rng.integers(2**31))
-            )
+        if len(jobs := _some_open_jobs(shop.history, rng)):
+            replays = int(method in ("auto", "replay"))
+            orders, by_method = learnt.forecasts(shop, jobs, replays, int(rng.integers(2**31)))
             cases = Cases(
                 orders,
                 fold=np.full(len(orders), moments[0]),
@@ -87,8 +86,15 @@ def run_fold(history: History, method: Method, moments: Floats, rng: Generator) 
                 plain=_plain_median(shop.history, orders),
                 by_method=by_method,
             )
-            found.append(cases.only(rng.permutation(len(orders)) < _MOST_ORDERS))
+            found.append(cases)
     return learnt, found
+
+
+def _some_open_jobs(history: History, rng: Generator) -> Ints:
+    orders = history.jobs["order"].gather(history.open_jobs).rank("dense").to_numpy()
+    chosen = rng.permutation(int(orders.max(initial=0)) + 1) <= _MOST_ORDERS
+    jobs: Ints = history.open_jobs[chosen[orders]]
+    return jobs
 
 
 def _plain_median(history: History, orders: pl.Series) -> Floats:

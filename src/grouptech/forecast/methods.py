@@ -48,8 +48,9 @@ class Learnt:
             Network.fit(shop, LEVELS, network) if enough and method == "som-fwfcm-ann" else None,
         )
 
-    def forecasts(self, shop: Shop, replays: int, seed: int) -> Forecasts:
-        history, jobs = shop.history, shop.history.open_jobs
+    def forecasts(self, shop: Shop, jobs: Ints, replays: int, seed: int) -> Forecasts:
+        """For the orders of some open `jobs`. `replays` counts rounds of one replay for each level."""
+        history = shop.history
         orders, owner = _orders_of(history, jobs)
         found = {"median": self.usual.predict(history, jobs)}
         if self.hazard:

@@ -27,6 +27,7 @@ from grouptech.storage import FilePath, ModelFile, open_model
 
 _VERSION = 1
 _REPLAY_ROUNDS = 6
+_REPLAYED_JOBS = 5000
 
 
 class Forecast(NamedTuple):
@@ -66,9 +67,11 @@ class Model:
 
     def forecast(self, shop: Shop, seed: int) -> Forecast:
         history = shop.history
-        replays = _REPLAY_ROUNDS if self.blend.weights.get("replay") else 0
+        jobs = history.open_jobs
+        rounds = min(_REPLAY_ROUNDS, 1 + _REPLAYED_JOBS // (len(jobs) + 1))
+        replays = rounds if self.blend.weights.get("replay") else 0
         with progress(_("Forecasting the open orders")):
-            orders, by_method = self.learnt.forecasts(shop, replays, seed)
+            orders, by_method = self.learnt.forecasts(shop, jobs, replays, seed)
         if replays and "replay" not in by_method:
             note(_("The model replays the shop, but no routes are known now. Add --routings."))
         if self.trained_until > history.now:

@@ -67,11 +67,12 @@ class Shop:
     @cached_property
     def hours(self) -> list[Hours]:
         hours = [ALWAYS if outside else self.calendar.shop for outside in self.outside]
+        times = self._runs.select("start", "end")
         for station, rows in enumerate(rows_by_group(self._runs["station"].to_numpy(), len(hours))):
             if not self.outside[station] and (
                 station < self._routed_stations or self.history.calendar is not None
             ):
-                hours[station] = self.calendar.of(self._members[station], work_events(self._runs[rows]))
+                hours[station] = self.calendar.of(self._members[station], work_events(times[rows]))
         return hours
 
     def worked(self, stations: Ints, moments: Floats) -> Floats:

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
 
 import numpy as np
 import polars as pl
 
 from grouptech.forecast.clock import DAY, SECOND, WEEK, Flags, Floats
 from grouptech.forecast.history import History
+from grouptech.kernels import kernel
 
 _SLOT = 0.25
 _SLOTS = round(WEEK / _SLOT)
@@ -151,7 +151,8 @@ class Calendar:
 
 def work_events(runs: pl.DataFrame) -> Floats:
     """Moments at which someone was at work. A run itself may span a night."""
-    return np.sort(pl.concat([runs["start"] + SECOND, runs["end"] - SECOND]).drop_nulls().to_numpy())
+    events = np.concatenate([runs["start"].to_numpy() + SECOND, runs["end"].to_numpy() - SECOND])
+    return np.sort(events[~np.isnan(events)])
 
 
 def _has_shifts(rows: pl.DataFrame) -> bool:
@@ -173,29 +174,33 @@ def _open_slots(events: Floats, allowed: Flags) -> Flags:
     slots = np.unique((events // _SLOT).astype(np.int64))
     counts = np.bincount(slots % _SLOTS, minlength=_SLOTS)
     passed = np.bincount(np.arange(slots[0], slots[-1] + 1) % _SLOTS, minlength=_SLOTS) * allowed
-    counts, pattern = counts * allowed, allowed
+    counts, pattern = counts * allowed, allowed.copy()
     for _round in range(3):
         rate = min(counts[pattern].sum() / max(passed[pattern].sum(), 1), 0.5)
         gains = counts * -np.log(_STRAY_RATE) - passed * rate * (1 - _STRAY_RATE)
         # Where the log has not been yet, open is the better guess.
-        pattern = _best_runs(np.where(passed > 0, gains, 1e-3 * allowed), allowed) & allowed
+        _best_runs(np.where(allowed, np.where(passed > 0, gains, 1e-3), -_SWITCH_COST), pattern)
+        pattern &= allowed
         if not pattern.any():
             return allowed
     return pattern
 
 
-def _best_runs(gains: Floats, allowed: Flags) -> Flags:
-    """Viterbi over two states. The week is a ring, so it is walked with some days to spare at both ends."""
+@kernel
+def _best_runs(gains: Floats, pattern: Flags) -> None:
+    """Viterbi over two states, into `pattern`. The week is a ring, so it is walked with days to spare."""
     spare = _SLOTS // 4
-    ring = np.where(allowed, gains, -_SWITCH_COST)[np.arange(-spare, _SLOTS + spare) % _SLOTS]
-    # With two states, only open's lead over closed matters, and a switch caps it.
-    leads = list(
-        accumulate(ring.tolist(), lambda lead, gain: max(-_SWITCH_COST, min(_SWITCH_COST, lead)) + gain)
-    )
-    decided = np.flatnonzero(np.abs(leads) >= _SWITCH_COST)
-    following = np.append(decided, len(ring) - 1)[np.searchsorted(decided, np.arange(len(ring)))]
-    is_open: Flags = np.array(leads)[following] > 0
-    return is_open[spare:-spare]
+    # Only open's lead over closed matters, and the chance to switch caps it.
+    leads = np.zeros(_SLOTS + 2 * spare)
+    for place in range(1, len(leads)):
+        leads[place] = (
+            max(-_SWITCH_COST, min(_SWITCH_COST, leads[place - 1])) + gains[(place - spare) % _SLOTS]
+        )
+    is_open = leads[-1] > 0
+    for place in range(len(leads) - 1, spare - 1, -1):
+        if abs(leads[place]) >= _SWITCH_COST:
+            is_open = leads[place] > 0
+        pattern[(place - spare) % _SLOTS] = is_open
 
 
 def _silences(events: Floats, hours: Hours) -> Periods:
