@@ -7,6 +7,7 @@ from grouptech.catalogue import COMMANDS
 from grouptech.examples import write_example
 from grouptech.examples.workbook import save_workbook
 from grouptech.messages import LANGUAGE, NOTES, using
+from grouptech.tables.recipe_choices import Choices
 from grouptech.tables.recipe_sources import read_book
 from grouptech.tables.recipe_table import as_table
 
@@ -14,9 +15,7 @@ from grouptech.tables.recipe_table import as_table
 def read(source, materials=None, steps=None, ignore=(), amounts=()):
     """Each recipe's values by feature, and the notes."""
     with using(NOTES, []) as notes:
-        table = as_table(
-            read_book(source, materials, steps), types={}, ignore=ignore, settings={}, amounts=amounts
-        )
+        table = as_table(read_book(source, materials, steps), Choices(ignore=ignore, amounts=amounts))
     names = [feature.name for feature in table.compared.features]
     rows = [
         dict(zip(names, [None if np.isnan(v) else v for v in row], strict=True))
@@ -102,6 +101,12 @@ def test_a_join_matches_leading_zeros_and_reports_the_rest():
 def test_batches_are_summarised_for_each_recipe(written):
     text = "Batch,Recipe,heat,line\n1,A,80,L1\n2,B,60,L2\n3,A,82,L1\n4,A,500,L2\n"
     assert read(written(text))[0] == {"A": {"heat": 82, "line": 0}, "B": {"heat": 60, "line": 1}}
+
+
+def test_merged_names_cover_their_batches_but_a_forgotten_name_is_refused(written):
+    assert read(written("recipe,heat\nA,80\n,82\nB,60\n,64\n"))[0] == {"A": {"heat": 81}, "B": {"heat": 62}}
+    with pytest.raises(gt.InputError, match="row 3: recipe is empty"):
+        read(written("recipe,heat\nA,80\n,82\nB,60\nC,64\nD,1\nE,2\n"))
 
 
 def test_only_a_recipe_column_joins_rows():

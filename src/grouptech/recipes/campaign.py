@@ -1,22 +1,19 @@
 """An order for a list of recipes that keeps the changes between neighbours small."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from grouptech.errors import InputError
 from grouptech.messages import _, listing, note
 from grouptech.recipes.bins import Ints
 from grouptech.recipes.distances import gaps, weights
 from grouptech.recipes.sequencing import cheapest_path
 from grouptech.recipes.statements import name_and_unit
-from grouptech.tables.changeovers import Changeovers
+from grouptech.tables.changeovers import Request
 from grouptech.tables.recipe_table import RecipeTable
 from grouptech.tables.wide import Floats
-
-MAX_RECIPES = 2000
 
 
 @dataclass(frozen=True)
@@ -30,24 +27,11 @@ class Campaign:
     forbidden: int
 
 
-def plan_campaign(
-    table: RecipeTable,
-    families: pl.Series,
-    wanted: Sequence[int],
-    changeovers: Changeovers | None,
-    running: int | None,
-    seed: int,
-) -> Campaign:
-    """Changeover costs come first; among equally cheap orders, the smallest changes. `running` precedes all."""
+def plan_campaign(table: RecipeTable, families: pl.Series, request: Request, seed: int) -> Campaign:
+    """Changeover costs come first; among equally cheap orders, the smallest changes."""
+    wanted, changeovers, running = request
     recipes = np.array(list(dict.fromkeys([*wanted, *([] if running is None else [running])])))
     count = len(set(wanted))
-    if count > MAX_RECIPES:
-        message = _(
-            "A campaign holds up to {limit:,} different recipes, not {count:,}. List them in --campaign.",
-            limit=MAX_RECIPES,
-            count=count,
-        )
-        raise InputError(message, input="campaign")
     changes = _changes(table, families, recipes)
     costs = np.zeros_like(changes) if changeovers is None else changeovers.between(table, families, recipes)
     finite = np.where(np.isinf(costs), 0, costs)

@@ -95,7 +95,8 @@ def scattered_family(features: Sequence[Feature], values: Floats, sample: Sample
 def _lies_aside(sample: Sample, values: Floats, members: NDArray[np.bool_]) -> bool:
     """Scattered recipes surround the families. A loose family lies to one side of them in most quantities."""
     quantities = values[:, ~sample.bins.categorical]
-    middle = np.ma.median(np.ma.masked_invalid(quantities), axis=0).filled(np.nan)
+    quantities = quantities[:, ~np.isnan(quantities).all(axis=0)]
+    middle = np.nanmedian(quantities, axis=0)
     above, below = (quantities[members] > middle).mean(axis=0), (quantities[members] < middle).mean(axis=0)
     return bool((np.abs(above - below) > 0.6).sum() > len(middle) / 2)
 

@@ -63,7 +63,7 @@ class Findings:
             remarks[recipe] = remark
         for recipe, remark in self._novelties().items():
             flags[recipe], remarks[recipe] = "new_value", remark
-        for recipe in np.flatnonzero((labels < 0) & (self.placement.nearest >= 0)):
+        for recipe in np.flatnonzero((labels < 0) & (self.placement.nearest >= 0)).tolist():
             flags[recipe] = "outlier"
         return pl.DataFrame(
             {
@@ -118,7 +118,7 @@ class Findings:
         }
         for feature, column in zip(table.compared.features, table.compared.values.T, strict=True):
             if feature.type != "numeric" and (column < 0).any():
-                cells = table.cells(named_headers(feature.name, table.book.sheet.headers)[0])
+                cells = table.book.cells(named_headers(feature.name, table.book.sheet.headers)[0])
                 for recipe in np.flatnonzero(column < 0).tolist():
                     remarks[recipe] = _(
                         '{name} "{value}" is new to the model.', name=feature.name, value=cells[recipe]
@@ -147,7 +147,13 @@ def describe(
         if table.settings.features:
             explained = explained_by_count(table.settings, labels, grouping.alternatives())
     model = Model(
-        features, table.amounts, grouping.families, profiles, pl.DataFrame(rows, OVERVIEW, orient="row"), sets
+        features,
+        table.amounts,
+        table.names.name,
+        grouping.families,
+        profiles,
+        pl.DataFrame(rows, OVERVIEW, orient="row"),
+        sets,
     )
     return Findings(
         table, model, grouping.sample, grouping.placement, False, explained, tolerances, grouping.overlapping

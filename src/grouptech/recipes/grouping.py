@@ -50,8 +50,10 @@ class Grouping:
         families, placement = _described(self.sample, pieces, values, owners)
         return replace(self, families=families, placement=placement, overlapping=False)
 
-    def stability(self, seed: int) -> Floats:
+    def stability(self, seed: int) -> Floats | None:
         """For each family, its mean Jaccard overlap with its best match when part of the table is regrouped."""
+        if self.families.count < 2:
+            return None
         tasks = [self.labels] * _RESAMPLES
         label = _("Testing how stable the families are")
         overlaps = np.array(map_seeded(partial(_overlaps, self.regroup), tasks, seed=seed + 1, label=label))

@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, fields, replace
 import numpy as np
 import polars as pl
 
+from grouptech.errors import InputError
+from grouptech.messages import _
 from grouptech.recipes import parameters
 from grouptech.recipes.bins import Bins
 from grouptech.recipes.families import Families
@@ -27,6 +29,8 @@ OVERVIEW = {
 class Model:
     features: list[Feature]
     amounts: list[str]
+    named_by: str
+    """The header of the column that named the recipes."""
     families: Families
     profiles: Profiles
     overview: pl.DataFrame
@@ -34,10 +38,14 @@ class Model:
     parameter_sets: pl.DataFrame
 
     def save(self, path: FilePath) -> None:
+        if self.overview.is_empty():
+            message = _("No families were found, so there is no model to save. Add --families.")
+            raise InputError(message, option="save")
         bins = self.families.bins
         document = {
             "features": [asdict(feature) for feature in self.features],
             "amounts": self.amounts,
+            "named_by": self.named_by,
             "cuts": [cuts.tolist() for cuts in bins.cuts],
             "families": self.overview.to_dicts(),
             "settings": self.parameter_sets.to_dicts(),
@@ -69,7 +77,8 @@ class Model:
                 raise ValueError(error) from None
             model = cls(
                 [replace(feature, levels=tuple(feature.levels)) for feature in features],
-                list(document["amounts"]),
+                [str(header) for header in document["amounts"]],
+                str(document["named_by"]),
                 Families(bins=bins, **parts["families"]),
                 Profiles(**parts["profiles"]),
                 *tables,

@@ -22,8 +22,8 @@ from grouptech.options import (
     names,
     pairs,
 )
-from grouptech.recipes.campaign import Campaign, plan_campaign
-from grouptech.recipes.findings import Findings, describe, place
+from grouptech.recipes.campaign import plan_campaign
+from grouptech.recipes.findings import describe, place
 from grouptech.recipes.grouping import DENSITY, MAX_FAMILIES, NEIGHBOURS, Grouping, Method, group
 from grouptech.recipes.model import Model
 from grouptech.recipes.result import as_result
@@ -32,10 +32,11 @@ from grouptech.report import Result
 from grouptech.running import progress
 from grouptech.study import study
 from grouptech.tables import TableSource
-from grouptech.tables.changeovers import read_campaign, read_changeovers, recipe_named
+from grouptech.tables.changeovers import read_request
+from grouptech.tables.recipe_choices import Choices
 from grouptech.tables.recipe_roles import CAMPAIGN, CHANGEOVERS, MATERIALS, RECIPES, STEPS
 from grouptech.tables.recipe_sources import read_book
-from grouptech.tables.recipe_table import RecipeTable, as_known_table, as_table, read_tolerances
+from grouptech.tables.recipe_table import RecipeTable, as_known_table, as_table
 
 
 @study
@@ -83,36 +84,30 @@ def group_recipes(
         density: For subspace: the share of a family that a base cluster must cover.
         seed: The same seed gives the same result.
     """
-    forming = {
-        "families": families,
-        "settings": settings,
-        "tolerance": tolerance,
-        "type": type,
-        "amounts": amounts,
-    }
-    _refuse_conflicts(model=model, save=save, **forming)
+    if model is not None:
+        _refuse_beside(
+            "model", families=families, settings=settings, tolerance=tolerance, type=type, save=save
+        )
+    if families is not None:
+        _refuse_beside("families", tolerance=tolerance)
+    choices = Choices(
+        pairs(type, "type"), names(ignore), names(amounts), names(settings), pairs(tolerance, "tolerance")
+    )
     known = None if model is None else Model.load(model)
+
     book = read_book(table, materials, steps)
     with progress(_("Reading {file}", file=book.sheet.origin.file)):
-        if known:
-            recipes = as_known_table(book, known.features, known.amounts)
-        else:
-            limits = pairs(tolerance, "tolerance")
-            recipes = as_table(
-                book,
-                types=pairs(type, "type"),
-                ignore=names(ignore),
-                settings={"settings": names(settings), "tolerance": list(limits)},
-                amounts=names(amounts),
-            )
-    wanted = None if campaign is None else read_campaign(campaign, recipes.names)
-    costs = None if changeovers is None else read_changeovers(changeovers)
-    running = None if after is None else recipe_named(after, recipes.names)
+        recipes = (
+            as_known_table(book, known.features, known.amounts, known.named_by)
+            if known
+            else as_table(book, choices)
+        )
+    tolerances = choices.tolerances(recipes.settings.features)
+    request = read_request(recipes, campaign, changeovers, after)
 
     if known:
         findings = place(recipes, known)
     else:
-        tolerances = read_tolerances(limits, recipes)
         features, values = recipes.compared.features, recipes.compared.values
         grouping = group(
             features, values, method=method, count=families, seed=seed, neighbours=neighbours, density=density
@@ -125,30 +120,22 @@ def group_recipes(
                     wanted=families,
                 )
             )
-        stability = grouping.stability(seed) if grouping.families.count > 1 and not tolerances else None
         if tolerances:
-            grouping = _within(tolerances, grouping, recipes)
-        findings = describe(recipes, grouping, stability, tolerances)
+            findings = describe(recipes, _within(tolerances, grouping, recipes), None, tolerances)
+        else:
+            findings = describe(recipes, grouping, grouping.stability(seed), {})
 
-    order: Campaign | None = None
-    if wanted or costs or running is not None:
-        everything = range(len(recipes.names))
-        order = plan_campaign(recipes, findings.family_names, wanted or everything, costs, running, seed)
+    order = plan_campaign(recipes, findings.family_names, request, seed) if request else None
     if save is not None:
-        _save(findings, save)
+        findings.model.save(save)
     return as_result(findings, order, None if known else method)
 
 
-def _refuse_conflicts(**given: object) -> None:
-    used = [option for option, value in given.items() if value]
-    for first, second in [
-        *(("model", other) for other in used if other != "model"),
-        ("families", "tolerance"),
-    ]:
-        if first in used and second in used:
-            raise InputError(
-                _("{first} cannot go with {second}.", first=flag(second), second=flag(first)), option=second
-            )
+def _refuse_beside(option: str, **others: object) -> None:
+    for other, value in others.items():
+        if value:
+            message = _("{first} cannot go with {second}.", first=flag(other), second=flag(option))
+            raise InputError(message, option=other)
 
 
 def _within(tolerances: Mapping[str, float], grouping: Grouping, recipes: RecipeTable) -> Grouping:
@@ -175,11 +162,3 @@ def _within(tolerances: Mapping[str, float], grouping: Grouping, recipes: Recipe
             _("Grouping by the settings alone, whatever the recipes, would need {count}.", count=bound.count)
         )
     return grouping.joined(best.pieces, best.owners, recipes.compared.values)
-
-
-def _save(findings: Findings, path: OutputFile) -> None:
-    if findings.model.overview.is_empty():
-        raise InputError(
-            _("No families were found, so there is no model to save. Add --families."), option="save"
-        )
-    findings.model.save(path)

@@ -1,6 +1,7 @@
 """A campaign's list of recipes, and the plant's one-way changeover costs."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -18,10 +19,11 @@ from grouptech.tables.sources import TableSource
 from grouptech.tables.wide import Floats
 from grouptech.tables.wide_cells import required_measurements
 
+MAX_RECIPES = 2000
 _NEVER = r"(?i)^(?:never|forbidden|not allowed|no|inf|∞|verboten|禁止)$"
 
 
-def read_campaign(source: TableSource, known: pl.Series) -> list[int]:
+def _read_campaign(source: TableSource, known: pl.Series) -> list[int]:
     """The positions in `known` of the recipes to make, in the order given. A recipe may repeat."""
     sheet = read_sheet(source, CAMPAIGN, "campaign")
     table = sheet.typed(CAMPAIGN)
@@ -41,7 +43,7 @@ def read_campaign(source: TableSource, known: pl.Series) -> list[int]:
     return [positions[name] for name in matched]
 
 
-def recipe_named(name: str, known: pl.Series) -> int:
+def _recipe_named(name: str, known: pl.Series) -> int:
     """The position of the recipe that --after names."""
     found = match_names(
         pl.Series([name.strip()]), known, source="--after", target=_("the recipes"), report=False
@@ -62,12 +64,9 @@ class Changeovers:
         self, table: RecipeTable, families: pl.Series, recipes: np.typing.NDArray[np.int64]
     ) -> Floats:
         """The cost from each of the recipes to each. The costs of several properties add up."""
-        columns = {header: table.cells(header) for header in table.book.sheet.headers}
-        keys = {
-            name: name_key(cells)
-            for name, cells in ({"recipe": table.names} | columns | {"family": families}).items()
-            if cells.n_unique() <= 5000 or name == "recipe"
-        }
+        columns = {header: table.book.cells(header) for header in table.book.sheet.headers}
+        properties = {"recipe": table.names} | columns | {"family": families}
+        keys = {name: name_key(cells) for name, cells in properties.items()}
         lines = self._assigned({name: set(cells.drop_nulls()) for name, cells in keys.items()})
         total = np.zeros((len(recipes), len(recipes)))
         for (name,), own in lines.group_by("property", maintain_order=True):
@@ -125,7 +124,34 @@ class Changeovers:
         return lines.drop_nulls("property")
 
 
-def read_changeovers(source: TableSource) -> Changeovers:
+class Request(NamedTuple):
+    """A campaign to put in order. Recipes are known by their position in the table."""
+
+    wanted: list[int]
+    changeovers: Changeovers | None
+    running: int | None
+    """The recipe that comes before all."""
+
+
+def read_request(
+    table: RecipeTable, campaign: TableSource | None, changeovers: TableSource | None, after: str | None
+) -> Request | None:
+    """The user's options of these names. Without a list, the campaign is the whole table."""
+    if campaign is None and changeovers is None and after is None:
+        return None
+    wanted = list(range(len(table.names))) if campaign is None else _read_campaign(campaign, table.names)
+    if (count := len(set(wanted))) > MAX_RECIPES:
+        message = _(
+            "A campaign holds up to {limit:,} different recipes, not {count:,}. List them in --campaign.",
+            limit=MAX_RECIPES,
+            count=count,
+        )
+        raise InputError(message, input="campaign")
+    costs = None if changeovers is None else _read_changeovers(changeovers)
+    return Request(wanted, costs, None if after is None else _recipe_named(after, table.names))
+
+
+def _read_changeovers(source: TableSource) -> Changeovers:
     sheet = read_sheet(source, CHANGEOVERS, "changeovers")
     if not sheet.has(CHANGEOVERS) and is_changeover_matrix(sheet):
         sources = sheet.names(sheet.headers[0])

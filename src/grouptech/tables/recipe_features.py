@@ -7,8 +7,8 @@ import polars as pl
 
 from grouptech.messages import _, listing, ngettext, note
 from grouptech.tables.joining import match_names
-from grouptech.tables.units import header_unit
-from grouptech.tables.wide import Feature, Floats
+from grouptech.tables.units import header_unit, unit_named
+from grouptech.tables.wide import Feature, Floats, WideTable
 
 MAX_MATERIALS = 500
 MAX_STEPS = 100
@@ -18,7 +18,14 @@ _NO_YES = ("no", "yes")
 _WHOLE_BATCH = ("batch", "total", "size", "yield", "sum", "gesamt", "ansatz", "总", "批", "合计")
 
 
-def shares(lines: pl.DataFrame) -> pl.DataFrame:
+def list_features(materials: pl.DataFrame | None, steps: pl.DataFrame | None) -> list[Feature]:
+    return [
+        *([] if materials is None else _material_features(_shares(materials))),
+        *([] if steps is None else _step_features(steps)),
+    ]
+
+
+def _shares(lines: pl.DataFrame) -> pl.DataFrame:
     """Each `material`'s percentage of its recipe, which is known by its `index`. NaN is an unknown amount."""
     amount = pl.col("amount")
     summed = lines.group_by("index", "material", maintain_order=True).agg(
@@ -30,7 +37,7 @@ def shares(lines: pl.DataFrame) -> pl.DataFrame:
     return summed.with_columns(share=share).filter(pl.col("share") != 0)
 
 
-def material_features(lines: pl.DataFrame) -> list[Feature]:
+def _material_features(lines: pl.DataFrame) -> list[Feature]:
     used = _by_use(lines, "material")
     if (rare := len(used) - MAX_MATERIALS) > 0:
         message = ngettext(
@@ -44,6 +51,7 @@ def material_features(lines: pl.DataFrame) -> list[Feature]:
 
 def material_values(lines: pl.DataFrame, features: Sequence[Feature], recipes: int) -> tuple[Floats, Floats]:
     """The shares, and each recipe's share of other materials. A recipe without a list has only gaps."""
+    lines = _shares(lines)
     column = _positions(lines["material"], [feature.name for feature in features])
     index = lines["index"].to_numpy()
     values = np.full((recipes, len(features) + 1), np.nan, order="F")
@@ -53,13 +61,15 @@ def material_values(lines: pl.DataFrame, features: Sequence[Feature], recipes: i
     return values[:, :-1], np.nan_to_num(values[:, -1])
 
 
-def amount_columns(features: Sequence[Feature], values: Floats) -> list[str]:
-    """The columns of a wide table that hold weights of materials, if their headers and values show it."""
+def amount_columns(wide: WideTable, headers: Sequence[str]) -> list[str]:
+    """Those of the columns that hold weights of materials, if their headers and values show it."""
+    features, values = wide.features, wide.values
     weighed = [
         index
         for index, feature in enumerate(features)
         if (unit := header_unit(feature.name)[1])
         and unit.quantity == "mass"
+        and feature.name in headers
         and not feature.unit
         and feature.type != "nominal"
         and not any(word in feature.name.lower() for word in _WHOLE_BATCH)
@@ -77,12 +87,13 @@ def amount_columns(features: Sequence[Feature], values: Floats) -> list[str]:
     return [features[index].name for index in weighed] if is_formula else []
 
 
-def kilograms(header: str) -> float:
-    unit = header_unit(header)[1]
+def kilograms(header: str, cell_unit: str = "") -> float:
+    """What one unit of a column weighs; 1 if that is not known."""
+    unit = unit_named(cell_unit) or header_unit(header)[1]
     return (unit.factor or 1) if unit and unit.quantity in ("mass", "volume") else 1
 
 
-def step_features(lines: pl.DataFrame) -> list[Feature]:
+def _step_features(lines: pl.DataFrame) -> list[Feature]:
     """Whether each step occurs, and for steps that follow each other directly somewhere, which comes first."""
     steps = _by_use(lines, "operation")[:MAX_STEPS]
     step, following = pl.col("operation"), pl.col("operation").shift(-1).over("index")

@@ -89,6 +89,10 @@ def is_campaign(sheet: Sheet) -> bool:
     return Role("campaign", _CAMPAIGN_SHEETS).rank(sheet.origin.sheet or "") is not None
 
 
+def is_about_campaign(sheet: Sheet) -> bool:
+    return is_campaign(sheet) or sheet.has(CHANGEOVERS) or is_changeover_matrix(sheet)
+
+
 def is_changeover_matrix(sheet: Sheet) -> bool:
     return (
         sheet.frame.width > 2

@@ -1,312 +1,188 @@
 """A book of recipes as one row of numbers for each recipe."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 
-from grouptech.errors import InputError
 from grouptech.messages import _, listing, note
-from grouptech.tables import numbers
 from grouptech.tables import recipe_features as lists
 from grouptech.tables.limits import check_shape
-from grouptech.tables.recipe_lists import steps_in_column
+from grouptech.tables.recipe_book import RecipeBook
+from grouptech.tables.recipe_choices import Choices, matching, required
 from grouptech.tables.recipe_roles import LISTED_RECIPE
-from grouptech.tables.recipe_sources import RecipeBook
 from grouptech.tables.roles import header_key, named_headers
-from grouptech.tables.settings import reading
 from grouptech.tables.sheet import Sheet
-from grouptech.tables.units import header_unit, same_unit
 from grouptech.tables.wide import Feature, Floats, Reason, WideTable, read_feature, read_wide
-from grouptech.tables.wide_cells import required_measurements
+
+_RECIPE_CODES = ("code", "product", "productcode", "产品")
 
 
 @dataclass(frozen=True)
 class RecipeTable:
     book: RecipeBook
     names: pl.Series
+    """Under the header that they came from."""
     compared: WideTable
-    """What the families are formed from."""
+    """What the families are formed from: columns, then materials, then steps."""
     settings: WideTable
     amounts: list[str]
     """The columns of a wide table that were read as materials."""
     unknown_share: Floats
     """For each recipe, the percentage made of materials that are not compared."""
 
-    def cells(self, header: str) -> pl.Series:
-        """Each recipe's first entry in a column of the sheet, as text."""
-        text = self.book.sheet.text(header).to_frame("cell").with_columns(index=self.book.index)
-        return text.group_by("index").agg(pl.col("cell").drop_nulls().first()).sort("index")["cell"]
 
-
-def as_table(
-    book: RecipeBook,
-    *,
-    types: Mapping[str, str],
-    ignore: Sequence[str],
-    settings: Mapping[str, Sequence[str]],
-    amounts: Sequence[str],
-) -> RecipeTable:
-    """Infer the features. The other arguments are the user's options of the same names.
-
-    `settings` has the patterns of each option that names any.
-    """
+def as_table(book: RecipeBook, choices: Choices) -> RecipeTable:
+    """Infer the features."""
     sheet = book.sheet
-    controlled = _matching(sheet.headers, [pattern for patterns in settings.values() for pattern in patterns])
-    weighed = _matching(sheet.headers, amounts)
-    for option, patterns in (*settings.items(), ("amounts", amounts)):
-        for pattern in patterns:
-            if not _matching(sheet.headers, [pattern]):
-                sheet.header_named(pattern, option)
-    ignored = _matching(sheet.headers, ignore)
-    typed = [sheet.header_named(name, "type") for name in types]
-    book, sequences = _with_sequences(
-        book, [h for h in sheet.headers if h not in {*ignored, *controlled, *typed}]
-    )
-    wide = read_wide(sheet, types=types, ignore=ignored, skip={*controlled, *weighed, *sequences})
+    settings, weighed = choices.setting_headers(sheet), required(sheet, choices.amounts, "amounts")
+    ignored = matching(sheet.headers, choices.ignore)
+    typed = [sheet.header_named(name, "type") for name in choices.types]
+    free = [header for header in sheet.headers if header not in {*settings, *weighed, *ignored, *typed}]
+    book, sequences = book.with_sequences(free)
+    wide = read_wide(sheet, types=choices.types, ignore=ignored, skip={*settings, *weighed, *sequences})
     if not weighed and book.materials is None:
-        weighed = [name for name in lists.amount_columns(wide.features, wide.values) if name not in typed]
-    book = _with_amounts(book, weighed)
-    shares = None if book.materials is None else lists.shares(book.materials)
-    listed = [
-        *([] if shares is None else lists.material_features(shares)),
-        *([] if book.steps is None else lists.step_features(book.steps)),
-    ]
-    for pattern in ignore:
-        if not _matching(
-            [*sheet.headers, *(feature.name for feature in listed)], [pattern]
-        ) and not _is_names(book, pattern):
-            sheet.header_named(pattern, "ignore")
-    unwanted = _matching([feature.name for feature in listed], ignore)
-    listed = [feature for feature in listed if feature.name not in unwanted]
-    check_shape(len(book), len(wide.features) + len(listed), sheet.origin.file)
-    values, unknown_share = _list_values(book, shares, listed)
-    features, values = (
-        [*wide.features, *listed],
-        _beside(_by_recipe(book, wide.features, wide.values), values),
-    )
-    set_aside: dict[str, Reason] = wide.set_aside | dict.fromkeys(unwanted, "ignored")
-    varies = np.fmin.reduce(values) < np.fmax.reduce(values)
-    set_aside |= {
-        f.name: "constant" for f, v in zip(features, varies, strict=True) if not v and f.source == "column"
-    }
-    kept = [
-        i for i, f in enumerate(features) if f.source == "material" or (varies[i] and f.name not in weighed)
-    ]
-    if not kept:
-        # With nothing to compare, one column that never varies makes all recipes alike.
-        features, values = [Feature("", "numeric")], np.zeros((len(book), 1))
-    elif len(kept) < len(features):
-        features, values = [features[index] for index in kept], values.T[kept].T
-    chosen = read_wide(sheet, types=types, skip=set(sheet.headers) - set(controlled), keep=controlled)
-    for header in chosen.set_aside:
-        raise sheet.error(_("{header} is empty.", header=header), header=header, option="settings")
+        weighed = lists.amount_columns(wide, free)
+    book = book.with_amounts(weighed)
+    listed = lists.list_features(book.materials, book.steps)
+    named_by = [] if book.names is None else [book.names.name]
+    unwanted = required(sheet, choices.ignore, "ignore", [*named_by, *(feature.name for feature in listed)])
+    set_aside: dict[str, Reason] = {f.name: "ignored" for f in listed if f.name in unwanted}
+    set_aside |= {header: reason for header, reason in wide.set_aside.items() if header not in weighed}
+    features = [*wide.features, *(feature for feature in listed if feature.name not in unwanted)]
+    values, unknown_share = _with_lists(book, features, wide.values)
+    identifiers = [header for header, reason in set_aside.items() if reason == "identifier"]
+    _suggest_batches(book, wide.features)
     return RecipeTable(
         book,
-        _names(book, [header for header, reason in set_aside.items() if reason == "identifier"], features),
-        WideTable(features, values, {name: why for name, why in set_aside.items() if name not in weighed}),
-        WideTable(chosen.features, _by_recipe(book, chosen.features, chosen.values)),
+        _names(book, identifiers + [header for header in ignored if LISTED_RECIPE.rank(header) is not None]),
+        _varying(WideTable(features, values, set_aside), weighed),
+        _settings(book, settings, choices),
         weighed,
         unknown_share,
     )
 
 
-def as_known_table(book: RecipeBook, features: Sequence[Feature], amounts: Sequence[str]) -> RecipeTable:
+def as_known_table(
+    book: RecipeBook, features: Sequence[Feature], amounts: Sequence[str], named_by: str
+) -> RecipeTable:
     """Read new recipes as a model's were."""
     sheet = book.sheet
-    headers = {
-        f.name: found[0]
-        for f in features
-        if f.source == "column" and (found := named_headers(f.name, sheet.headers))
-    }
+    columns = [feature for feature in features if feature.source == "column"]
+    headers = {f.name: found[0] for f in columns if (found := named_headers(f.name, sheet.headers))}
     weighed = [found[0] for name in amounts if (found := named_headers(name, sheet.headers))]
     others = [header for header in sheet.headers if header not in {*headers.values(), *weighed}]
-    book, sequences = _with_sequences(_with_amounts(book, weighed), others)
-    shares = None if book.materials is None else lists.shares(book.materials)
-    present = {
-        "material": shares is not None,
-        "step": book.steps is not None,
-        "order": book.steps is not None,
-    }
-    if absent := [f.name for f in features if f.name and not present.get(f.source, f.name in headers)]:
-        if (
-            len(absent) > len(features) / 2
-            and book.parameters is None
-            and not (headers and shares is None and len(headers) > 2)
-        ):
-            raise sheet.error(
-                _("the model needs columns that are not here: {names}.", names=listing(absent, 12))
-            )
-        note(
-            _(
-                "The model has columns that are not here, and count as missing: {names}.",
-                names=listing(absent),
-            )
-        )
-    check_shape(len(book), len(features), sheet.origin.file)
-    columns = [feature for feature in features if feature.source == "column"]
+    book, sequences = book.with_amounts(weighed).with_sequences(others)
+    _check_complete(book, features, [f.name for f in columns if f.name and f.name not in headers])
+    check_shape(len(book.index), len(columns), sheet.origin.file)
     read = np.full((len(book.index), len(columns)), np.nan, order="F")
     for column, feature in zip(read.T, columns, strict=True):
-        if feature.name in headers and sheet.frame[headers[feature.name]].count() + feature.ticks:
+        if feature.name in headers and (feature.ticks or sheet.frame[headers[feature.name]].count()):
             column[:] = read_feature(sheet, headers[feature.name], feature)
-    listed = list(features[len(columns) :])
-    if shares is not None:
-        lists.note_unknown(shares["material"], [f.name for f in listed if f.source == "material"])
-    values, unknown_share = _list_values(book, shares, listed)
+    values, unknown_share = _with_lists(book, features, read)
+    if book.materials is not None:
+        lists.note_unknown(book.materials["material"], [f.name for f in features if f.source == "material"])
     unused = [header for header in others if header not in sequences]
     return RecipeTable(
         book,
-        _names(book, unused, ()),
-        WideTable(
-            list(features), _beside(_by_recipe(book, columns, read), values), dict.fromkeys(unused, "ignored")
+        _names(
+            book,
+            [header for header in unused if header == named_by or LISTED_RECIPE.rank(header) is not None],
         ),
+        WideTable(list(features), values, dict.fromkeys(unused, "ignored")),
         WideTable([], np.empty((len(book), 0))),
         weighed,
         unknown_share,
     )
 
 
-def read_tolerances(given: Mapping[str, str], table: RecipeTable) -> dict[str, float]:
-    """The user's --tolerance, by the name of the setting."""
-    settings = {feature.name: feature for feature in table.settings.features}
-    tolerances = {}
-    for pattern, text in given.items():
-        bare, unit = numbers.split_units(pl.Series([text.lstrip("±+/- ") if text[:1] in "±+" else text]))
-        value = numbers.to_numbers(bare, reading().decimal or "point").item()
-        for name in _matching(list(settings), [pattern]):
-            own_unit = settings[name].unit or getattr(header_unit(name)[1], "symbol", "")
-            if settings[name].type != "numeric":
-                raise InputError(
-                    _('--tolerance needs a numeric column, and "{header}" is not.', header=name),
-                    option="tolerance",
-                )
-            if value is None or value <= 0 or (unit.item() and not same_unit(unit.item(), own_unit)):
-                message = _(
-                    '--tolerance gives "{header}" the value "{value}", but it must be a number above 0, in its unit.',
-                    header=name,
-                    value=text,
-                )
-                raise InputError(message, option="tolerance")
-            tolerances[name] = value
-    return tolerances
-
-
-def _matching(headers: Sequence[str], patterns: Sequence[str]) -> list[str]:
-    """The headers that the user names. A * stands for any text, unless a header is spelled so."""
-    found: list[str] = []
-    for pattern in patterns:
-        if pattern in headers or "*" not in pattern:
-            found += named_headers(pattern, headers)
-        else:
-            found += [h for h in headers if fnmatchcase(h.casefold(), pattern.casefold().replace("[", "[[]"))]
-    return list(dict.fromkeys(found))
-
-
-def _is_names(book: RecipeBook, pattern: str) -> bool:
-    return book.names is not None and LISTED_RECIPE.rank(pattern) is not None
-
-
-def _with_sequences(book: RecipeBook, headers: Sequence[str]) -> tuple[RecipeBook, list[str]]:
-    """The book with the steps of the first column that lists them, and that column."""
-    for header in headers if book.steps is None else ():
-        if (lines := steps_in_column(book.sheet, header)) is not None:
-            lines = lines.with_columns(index=book.index[lines["position"].to_numpy()])
-            first_batch = pl.col("position") == pl.col("position").first().over("index")
-            return replace(book, steps=lines.filter(first_batch).select("index", "operation")), [header]
-    return book, []
-
-
-def _with_amounts(book: RecipeBook, headers: Sequence[str]) -> RecipeBook:
-    lines = [] if book.materials is None else [book.materials]
-    for header in headers:
-        measured = required_measurements(book.sheet, header)
-        for position in np.flatnonzero(measured.values < 0)[:1].tolist():
-            raise book.sheet.error(
-                _("{header} is an amount, and cannot be negative.", header=header), position, header
-            )
-        used = measured.values > 0
-        amount = measured.values[used] * lists.kilograms(f"_ ({measured.unit})" if measured.unit else header)
-        lines.append(
-            pl.DataFrame({"index": book.index[used], "amount": amount}).select(
-                "index", material=pl.lit(header), amount="amount"
-            )
+def _with_lists(book: RecipeBook, features: Sequence[Feature], read: Floats) -> tuple[Floats, Floats]:
+    """Each recipe's values, given those that were `read` from the sheet's rows; and its unknown share."""
+    check_shape(len(book), len(features), book.sheet.origin.file)
+    first_material = read.shape[1]
+    first_step = first_material + sum(feature.source == "material" for feature in features)
+    own, unknown_share = book.summarised(features[:first_material], read), np.zeros(len(book))
+    if first_material == len(features) and book.materials is None:
+        return own, unknown_share
+    values = np.full((len(book), len(features)), np.nan, order="F")
+    values[:, :first_material] = own
+    if book.materials is not None and first_step > first_material:
+        materials = slice(first_material, first_step)
+        values[:, materials], unknown_share = lists.material_values(
+            book.materials, features[materials], len(book)
         )
-    if headers:
-        note(_("Read as amounts of materials, and compared as shares: {names}.", names=listing(headers, 4)))
-    return replace(book, materials=pl.concat(lines) if lines else None)
-
-
-def _list_values(
-    book: RecipeBook, shares: pl.DataFrame | None, features: list[Feature]
-) -> tuple[Floats, Floats]:
-    """The values of the features of materials, which come first, and of steps; and the unknown shares."""
-    count = sum(feature.source == "material" for feature in features)
-    values, unknown_share = np.full((len(book), len(features)), np.nan, order="F"), np.zeros(len(book))
-    if shares is not None:
-        values[:, :count], unknown_share = lists.material_values(shares, features[:count], len(book))
     if book.steps is not None:
-        values[:, count:] = lists.step_values(book.steps, features[count:], len(book))
+        values[:, first_step:] = lists.step_values(book.steps, features[first_step:], len(book))
     return values, unknown_share
 
 
-def _beside(left: Floats, right: Floats) -> Floats:
-    return np.concatenate([left.T, right.T]).T if right.size else left
+def _varying(table: WideTable, weighed: Sequence[str]) -> WideTable:
+    """Without the columns that became materials, and those that are the same for every recipe."""
+    varies = np.fmin.reduce(table.values) < np.fmax.reduce(table.values)
+    kept, set_aside = [], dict(table.set_aside)
+    for index, feature in enumerate(table.features):
+        # A model must know a material that every recipe has, or it would call it new.
+        if feature.source == "material" or (varies[index] and feature.name not in weighed):
+            kept.append(index)
+        elif feature.source == "column" and feature.name not in weighed:
+            set_aside[feature.name] = "constant"
+    if not kept:
+        # With nothing to compare, one nameless constant makes all recipes alike.
+        return WideTable([Feature("", "numeric")], np.zeros((len(table.values), 1)), set_aside)
+    values = table.values if len(kept) == len(varies) else table.values.T[kept].T
+    return WideTable([table.features[index] for index in kept], values, set_aside)
 
 
-def _by_recipe(book: RecipeBook, features: Sequence[Feature], values: Floats) -> Floats:
-    """For each recipe, the median of its batches, or their commonest level."""
-    if not features:
-        return np.empty((len(book), 0))
-    if len(book) == len(values):
-        return values
-    if book.materials is None or len(book.materials) != len(values):
-        message = _(
-            "{rows:,} rows were summarised as {count:,} recipes: each has the median or commonest value of its rows.",
-            rows=len(values),
-            count=len(book),
-        )
-        note(message)
-    frame = pl.DataFrame(values, [str(n) for n in range(len(features))], orient="row").fill_nan(None)
-    summaries = [
-        pl.col(name).median() if feature.type == "numeric" else pl.col(name).drop_nulls().mode().min()
-        for name, feature in zip(frame.columns, features, strict=True)
-    ]
-    return (
-        frame.group_by(pl.Series("index", book.index)).agg(summaries).sort("index").drop("index").to_numpy()
-    )
-
-
-def _names(book: RecipeBook, unused: Sequence[str], features: Sequence[Feature]) -> pl.Series:
-    """The recipes' names; else a column that tells the rows apart; else their numbers."""
-    if book.names is not None:
-        return book.names
+def _settings(book: RecipeBook, headers: Sequence[str], choices: Choices) -> WideTable:
     sheet = book.sheet
-    for feature in features:
-        if feature.type == "nominal" and header_key(feature.name) in (
-            "code",
-            "product",
-            "productcode",
-            "产品",
-        ):
+    wide = read_wide(sheet, types=choices.types, skip=set(sheet.headers) - set(headers), keep=headers)
+    for header in wide.set_aside:
+        raise sheet.error(_("{header} is empty.", header=header), header=header, option="settings")
+    return WideTable(wide.features, book.summarised(wide.features, wide.values))
+
+
+def _check_complete(book: RecipeBook, features: Sequence[Feature], absent: list[str]) -> None:
+    """Refuse a table that lacks most of what the model knows. A list counts as one column."""
+    sources = {feature.source for feature in features}
+    absent += [_("the materials")] * ("material" in sources and book.materials is None)
+    absent += [_("the steps")] * (bool(sources & {"step", "order"}) and book.steps is None)
+    parts = sum(feature.source == "column" for feature in features) + len(sources - {"column", "order"})
+    # BatchML recipes differ in which parameters they have.
+    if len(absent) > parts / 2 and book.parameters is None:
+        raise book.sheet.error(
+            _("the model needs columns that are not here: {names}.", names=listing(absent, 12))
+        )
+    if absent:
+        note(
+            _(
+                "The model has columns that are not here, and count as missing: {names}.",
+                names=listing(absent),
+            )
+        )
+
+
+def _suggest_batches(book: RecipeBook, features: Sequence[Feature]) -> None:
+    for feature in features if book.names is None else ():
+        if feature.type == "nominal" and header_key(feature.name) in _RECIPE_CODES:
             message = _(
                 'Each row counts as a recipe. If the rows are batches, add --column "recipe={header}".',
                 header=feature.name,
             )
             note(message)
-    candidates = [header for header in unused if _tells_apart(sheet, header)]
-    if not candidates:
+
+
+def _names(book: RecipeBook, headers: Sequence[str]) -> pl.Series:
+    """The recipes' names; else the best of these columns that tells the rows apart; else their numbers."""
+    if book.names is not None:
+        return book.names
+    columns = [book.sheet.text(header) for header in headers if _tells_apart(book.sheet, header)]
+    if not columns:
         note(_("No column names the recipes, so they are numbered from 1."))
-        return pl.int_range(1, len(book) + 1, eager=True).cast(pl.String)
-    best = max(
-        candidates,
-        key=lambda h: (LISTED_RECIPE.rank(h) is not None, sheet.frame[h].n_unique(), -candidates.index(h)),
-    )
-    return sheet.text(best)
+        return pl.int_range(1, len(book) + 1, eager=True).cast(pl.String).alias("")
+    return max(columns, key=lambda column: (LISTED_RECIPE.rank(column.name) is not None, column.n_unique()))
 
 
 def _tells_apart(sheet: Sheet, header: str) -> bool:
-    text = sheet.text(header)
-    measured = text.str.contains(r"^-?\d+[.,]\d+$").any()
-    return not text.has_nulls() and not measured and text.n_unique() >= 0.9 * len(text)
+    column = sheet.frame[header]
+    return not column.has_nulls() and column.n_unique() >= 0.9 * len(column)
