@@ -123,7 +123,7 @@ def assemblies(count: int = 48, seed: int = 0) -> Assemblies:
 
 def write_inputs(folder: Path) -> list[Example]:
     every = assemblies(50)
-    is_new = pl.col("assembly") == "GB-125"
+    is_new = pl.col("assembly") == "GB-103"
     written = every.instructions.filter(is_new).drop("assembly")
 
     def save(name: str, table: pl.DataFrame) -> Path:
@@ -137,7 +137,15 @@ def write_inputs(folder: Path) -> list[Example]:
         "instructions": save("past-plans", every.instructions.filter(~is_new)),
         "terms": save("terms", every.terms),
     }
-    new = {"bom": save("new-gearbox", every.boms.filter(is_new))}
+    # The customer wants stronger screws.
+    bill = every.boms.filter(is_new).with_columns(
+        pl.col("part", "description").str.replace("M8", "M10", literal=True)
+    )
+    new = {
+        "bom": save(
+            "new-gearbox", bill.with_columns(pl.col("assembly", "parent").replace("GB-103", "GB-200"))
+        )
+    }
     return [
         Example("reuse add", library | past),
         Example("reuse similar", library | new, "reuse-similar"),

@@ -5,11 +5,13 @@ from difflib import get_close_matches
 from itertools import pairwise
 
 from grouptech.reuse.rule_base import Rule
-from grouptech.reuse.vocabulary import Term
+from grouptech.reuse.vocabulary import Term, Vocabulary
 from grouptech.reuse.words import FILLERS, STOPS, is_han, tokens
 
 
-def answers(rules: Sequence[Rule], question: str, named: Sequence[Term]) -> list[Rule]:
+def answers(
+    rules: Sequence[Rule], question: str, named: Sequence[Term], vocabulary: Vocabulary
+) -> list[Rule]:
     """The rules that bear on the question: first those whose conditions it meets. `named` are its terms."""
     terms = {term for rule in rules for term in (*rule.conditions, rule.then)}
     pieces = {term: _pieces(term.name) for term in terms}
@@ -20,6 +22,8 @@ def answers(rules: Sequence[Rule], question: str, named: Sequence[Term]) -> list
     def relevance(term: Term) -> float:
         if term.name in exact:
             return 1.0
+        if exact.intersection(vocabulary.broader(term.name)) and term.name not in vocabulary.names:
+            return 0.85
         if len(question.strip()) == 1:
             return 0.5 * (question.strip() in term.name)
         covers = len(pieces[term] & meant) / max(len(pieces[term]), 1)
@@ -31,9 +35,13 @@ def answers(rules: Sequence[Rule], question: str, named: Sequence[Term]) -> list
 
     def fit(rule: Rule) -> float:
         met = [scores[term] for term in rule.conditions]
-        # A rule whose THEN the question already states adds little.
+        applies = 2 * min(met) + sum(met) / len(met)
+        # A question that names only a tool asks when it is used.
         return round(
-            2 * min(met) + sum(met) / len(met) + (0.3 if max(met) == 0 else -0.3) * scores[rule.then], 2
+            max(applies, 2.8 * scores[rule.then] * (len(exact) <= 1 and len(asked) <= 4))
+            + 0.5 * rule.is_advice
+            + 0.5 * rule.confidence,
+            1,
         )
 
     relevant = [rule for rule in rules if any(scores[term] for term in (*rule.conditions, rule.then))]

@@ -6,7 +6,7 @@ from grouptech.messages import _, ngettext, sentences
 from grouptech.report import Label, Result
 from grouptech.reuse.labels import result
 from grouptech.reuse.store import Store
-from grouptech.tables.instructions import LABELS, MATE_ROW
+from grouptech.tables.instructions import LABELS, MATE_ROW, UNKNOWN
 
 
 def added(store: Store, changes: pl.DataFrame, terms: int) -> Result:
@@ -47,10 +47,16 @@ def listed(store: Store) -> Result:
 def exported(store: Store, ids: pl.Series | None) -> Result:
     """Tables that `add` reads back, which is why their headers are not translated."""
     bill = ["assembly", "parent", "part", "description", "category", "quantity", "unit", "revision"]
+    steps = store.rows("steps", ids)
     tables = {
         "boms": store.rows("bill", ids).select(bill),
         "mates": store.rows("mates", ids).select("assembly", *MATE_ROW),
-        "instructions": store.rows("steps", ids).select("assembly", "step", "text", *LABELS),
+        "instructions": steps.select(
+            "assembly",
+            "step",
+            "text",
+            *(steps[name].fill_null(UNKNOWN) for name in LABELS if steps[name].count()),
+        ),
         "terms": store.terms(),
     }
     tables = {

@@ -15,7 +15,7 @@ from grouptech.reuse.features import piece_parts
 from grouptech.reuse.index import Bags, Index
 from grouptech.reuse.labels import result
 from grouptech.reuse.search import MAX_MATCHES, Matches, search
-from grouptech.reuse.store import Store
+from grouptech.reuse.store import Store, decoding
 from grouptech.running import progress
 
 MIN_SIZE = 5
@@ -59,8 +59,11 @@ class Families:
 
     @classmethod
     def from_bytes(cls, body: bytes) -> "Families":
-        stored = json.loads(body)
-        return cls(np.array(stored["labels"]), np.array(stored["typical"], int), np.array(stored["likeness"]))
+        with decoding():
+            stored = json.loads(body)
+            return cls(
+                np.array(stored["labels"]), np.array(stored["typical"], int), np.array(stored["likeness"])
+            )
 
     def predict(self, index: Index, queries: Bags, weights: NDArray[np.float64]) -> NDArray[np.int64]:
         """The family of the closest typical case, unless that is farther off than for any of its members."""

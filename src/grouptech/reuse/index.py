@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from grouptech.reuse.features import FACETS
-from grouptech.reuse.store import AMONG, Store
+from grouptech.reuse.store import AMONG, Store, decoding
 from grouptech.running import check_cancelled
 
 _CASES, _WEIGHTS = np.dtype("<i4"), np.dtype("<f8")
@@ -52,16 +52,20 @@ class Index:
     @classmethod
     def load(cls, store: Store, features: pl.Series | None = None) -> "Index":
         """The postings of these features only, so that one query reads little of a large library."""
-        sql = "SELECT feature, cases, weights FROM postings WHERE"
-        size = store.connection.execute("SELECT coalesce(max(id), 0) + 1 FROM cases").fetchone()[0]
-        totals = np.zeros((len(FACETS), size))
-        for letter, cases, weights in store.among(f"{sql} feature {AMONG}", _LETTERS):
-            totals[_LETTERS.index(letter), np.frombuffer(cases, _CASES)] = np.frombuffer(weights, _WEIGHTS)
-        sql += " length(feature) > 1"
+        select = "SELECT feature, cases, weights FROM postings"
         if features is None:
-            rows = store.connection.execute(f"{sql} ORDER BY feature").fetchall()
+            rows = store.connection.execute(select).fetchall()
         else:
-            rows = store.among(f"{sql} AND feature {AMONG} ORDER BY feature", features.unique())
+            rows = store.among(f"{select} WHERE feature {AMONG}", [*_LETTERS, *features.unique()])
+        with decoding():
+            return cls._of(rows, store.next_id())
+
+    @classmethod
+    def _of(cls, rows: list[tuple[str, bytes, bytes]], size: int) -> "Index":
+        totals = np.zeros((len(FACETS), size))
+        for letter, owners, sums in (row for row in rows if len(row[0]) == 1):
+            totals[_LETTERS.index(letter), np.frombuffer(owners, _CASES)] = np.frombuffer(sums, _WEIGHTS)
+        rows = [row for row in rows if len(row[0]) > 1]
         names, cases, weights = zip(*rows, strict=True) if rows else ((), (), ())
         starts = np.cumsum([0, *map(len, cases)], dtype=np.int64) // _CASES.itemsize
         postings = Bags(starts, _unpacked(cases, _CASES), _unpacked(weights, _WEIGHTS), totals)
@@ -70,9 +74,10 @@ class Index:
             len(postings.members) != len(postings.weights)
             or postings.members.view("<u4").max(initial=0) >= size
         ):
-            raise pl.exceptions.ComputeError("the postings do not fit the cases")
-        facets = np.array([_LETTERS.index(name[0]) for name in names], np.int64)
-        return cls(pl.Series("feature", names, pl.String), facets, postings)
+            raise ValueError("the postings do not fit the cases")
+        features = pl.Series("feature", names, pl.String)
+        facets = features.str.head(1).replace_strict(_LETTERS, range(len(_LETTERS)), return_dtype=pl.Int64)
+        return cls(features, facets.to_numpy(writable=True), postings)
 
     def queries(self, features: pl.DataFrame, count: int) -> Bags:
         """The features of `count` new assemblies, whose `id` runs from 0, as rows of this index."""
@@ -96,9 +101,7 @@ class Index:
 
 def reindex(store: Store, old: pl.DataFrame, new: pl.DataFrame) -> None:
     """Take the features `old` out of the index and put `new` in, rewriting only the postings they touch."""
-    gone = np.zeros(
-        store.connection.execute("SELECT coalesce(max(id), 0) + 1 FROM cases").fetchone()[0], bool
-    )
+    gone = np.zeros(store.next_id(), bool)
     gone[old["id"].to_numpy()] = True
     added = new.group_by("feature").agg("id", "weight")
     touched = pl.concat(
@@ -115,20 +118,24 @@ def reindex(store: Store, old: pl.DataFrame, new: pl.DataFrame) -> None:
         for feature, start, end in zip(batch["feature"], [0, *ends], ends, strict=False):
             cases, amounts = ids[start:end].tobytes(), weights[start:end].tobytes()
             if feature in stored:
-                before = np.frombuffer(stored[feature][0], _CASES)
-                kept = ~gone[before]
-                cases = before[kept].tobytes() + cases
-                amounts = np.frombuffer(stored[feature][1], _WEIGHTS)[kept].tobytes() + amounts
+                with decoding():
+                    before = np.frombuffer(stored[feature][0], _CASES)
+                    kept = ~gone[before]
+                    cases = before[kept].tobytes() + cases
+                    amounts = np.frombuffer(stored[feature][1], _WEIGHTS)[kept].tobytes() + amounts
             rows.append((feature, cases, amounts))
         store.among(f"DELETE FROM postings WHERE feature {AMONG}", stored)
         store.connection.executemany("INSERT INTO postings VALUES (?, ?, ?)", [row for row in rows if row[1]])
 
 
-def numeric_parts_like(store: Store, numbers: pl.Series) -> pl.Series:
-    """The library's part numbers that equal one of these apart from leading zeros."""
-    sql = f"SELECT feature FROM postings WHERE ltrim(substr(feature, 2), '0') {AMONG}"
-    features = store.among(sql, numbers.str.strip_chars_start("0").unique())
-    return pl.Series([name[1:] for (name,) in features if name[0] == FACETS["parts"]], dtype=pl.String)
+def numbers_apart_from_zeros(store: Store, numbers: pl.Series) -> pl.Series:
+    """The library's part numbers that equal one of these apart from leading zeros, where either has some."""
+    letter, bare = FACETS["parts"], numbers.str.strip_chars_start("0")
+    select = "SELECT substr(feature, 2) FROM postings WHERE"
+    rows = store.among(f"{select} feature GLOB '{letter}0*' AND ltrim(substr(feature, 2), '0') {AMONG}", bare)
+    wanted = {name.lstrip("0") for (name,) in rows} | set(bare.filter(bare != numbers))
+    rows += store.among(f"{select} feature {AMONG}", [letter + name for name in wanted if name])
+    return pl.Series([name for (name,) in rows], dtype=pl.String)
 
 
 def _unpacked(blobs: tuple[bytes, ...], dtype: np.dtype[Any]) -> NDArray[Any]:

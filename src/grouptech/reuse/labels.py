@@ -153,6 +153,6 @@ def _step_labels() -> dict[str, Label]:
         "details": Label(_("What changed")),
         "original": Label(_("Original wording")),
         "to_review": Label(_("Steps to review")),
-        "dropped": Label(_("Dropped steps")),
+        "changes": Label(_("Changes to the past plan")),
         "uncovered": Label(_("New parts without a step")),
     }

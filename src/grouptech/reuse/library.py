@@ -1,6 +1,7 @@
 """The case library: past assemblies in one file, and the questions that it answers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, Unpack
 
@@ -13,7 +14,6 @@ from grouptech.errors import InputError
 from grouptech.messages import _
 from grouptech.options import MAIN, Count, Names, Pairs, Seed, Share, Shared, names, pairs
 from grouptech.report import Result
-from grouptech.report.result import Metric
 from grouptech.reuse import contents, upkeep
 from grouptech.reuse.families import MIN_SIZE, Families, families_result, search_bucket
 from grouptech.reuse.index import Index
@@ -34,6 +34,7 @@ from grouptech.tables.instructions import (
     read_mates,
     read_steps,
     read_terms,
+    steps_from_texts,
 )
 
 Kept = TypeVar("Kept")
@@ -116,24 +117,18 @@ class CaseLibrary:
         if bom is None and mates is None:
             raise InputError(_("Give the new assembly's bill of materials, or its --mates."), input="bom")
         new = NewAssemblies.read(bom, mates)
-        metrics: dict[str, Metric] = {}
-        while True:
-            edition, families = self._families(weights, MIN_SIZE) if method == "bucket" else (None, None)
-            with reading(self.path) as store:
-                if families and store.edition != edition:
-                    continue
-                new = new.spelled_as_in(store)
-                features = new.features()
-                index = self._index(store, features["feature"] if len(new.names) < _BATCH else None)
-                queries = index.queries(features, len(new.names))
-                if families:
-                    matches, metrics = search_bucket(families, index, queries, weights, top)
-                else:
-                    matches = search(index, queries, weights, top)
-                table = match_table(store, new, matches)
-                return similar_result(
-                    new, table, differences(store, new, table), metrics | {"searched": index.cases}
-                )
+        with self._with_families(weights, MIN_SIZE if method == "bucket" else None) as (store, families):
+            new = new.spelled_as_in(store)
+            features = new.features()
+            index = self._index(store, features["feature"] if len(new.names) < _BATCH else None)
+            queries = index.queries(features, len(new.names))
+            if families:
+                matches, metrics = search_bucket(families, index, queries, weights, top)
+            else:
+                matches, metrics = search(index, queries, weights, top), {}
+            table = match_table(store, new, matches)
+            changed = differences(store, new, table)
+        return similar_result(new, table, changed, weights, metrics | {"searched": index.cases})
 
     @study
     def draft(
@@ -169,8 +164,8 @@ class CaseLibrary:
     @study
     def rules(
         self,
-        *,
         ask: Annotated[str | None, MAIN] = None,
+        *,
         min_count: Count = 3,
         min_support: Share = 0.0,
         min_confidence: Annotated[Share, MAIN] = 0.6,
@@ -202,17 +197,25 @@ class CaseLibrary:
 
     @study
     def suggest(
-        self, steps: Annotated[TableSource, STEPS], *, seed: Seed = 0, **_shared: Unpack[Shared]
+        self,
+        steps: Annotated[TableSource | None, STEPS] = None,
+        *,
+        text: Annotated[Names, MAIN] = (),
+        seed: Seed = 0,
+        **_shared: Unpack[Shared],
     ) -> Result:
         """Suggest the tools, consumables and action of each step, with probability and evidence.
 
         Args:
             steps: One row for each step, with its text.
+            text: A step's text, in place of a table.
             seed: Seeds the order in which past steps are learnt.
         """
         from grouptech.reuse.suggest import Adviser, suggest_result
 
-        rows = read_steps(steps, STEPS, "steps")
+        if (steps is None) == (not names(text)):
+            raise InputError(_("Give either a table of steps or --text."), input="steps")
+        rows = steps_from_texts(names(text)) if steps is None else read_steps(steps, STEPS, "steps")
         adviser = self._learnt("adviser", Adviser, seed)
         return suggest_result(adviser.advise(rows), len(adviser.experience.steps))
 
@@ -257,11 +260,9 @@ class CaseLibrary:
             weight: How much a part of the similarity counts, as NAME=NUMBER.
             seed: Has no effect here.
         """
-        while True:
-            edition, found = self._families(facet_weights(pairs(weight, "weight")), min_size)
-            with reading(self.path) as store:
-                if store.edition == edition:
-                    return families_result(store, found)
+        with self._with_families(facet_weights(pairs(weight, "weight")), min_size) as (store, found):
+            assert found
+            return families_result(store, found)
 
     @study
     def cases(self, *, seed: Seed = 0, **_shared: Unpack[Shared]) -> Result:
@@ -341,14 +342,20 @@ class CaseLibrary:
         experience = self._keep("experience", edition, lambda: Experience.of(*tables))
         return self._keep(name, (edition, options), lambda: learn(experience, *options))
 
-    def _families(self, weights: NDArray[np.float64], min_size: int) -> tuple[bytes | None, Families]:
-        """The families, stored in the file once found, and the edition of the library that they describe."""
-        name = f"families {min_size} {weights.tolist()}"
-        with reading(self.path) as store:
-            edition = store.edition
-            if stored := store.derived(name):
-                return edition, Families.from_bytes(stored)
-            index = self._index(store)
-        found = Families.find(index, weights, min_size)
-        remember(self.path, edition, name, found.to_bytes())
-        return edition, found
+    @contextmanager
+    def _with_families(
+        self, weights: NDArray[np.float64], min_size: int | None
+    ) -> Iterator[tuple[Store, Families | None]]:
+        """The open library, and its families unless `min_size` is None. Once found, they are stored in the file."""
+        name, edition, found = f"families {min_size} {weights.tolist()}", None, None
+        while True:
+            with reading(self.path) as store:
+                if min_size and (stored := store.derived(name)):
+                    edition, found = store.edition, Families.from_bytes(stored)
+                if min_size is None or (found and store.edition == edition):
+                    yield store, found
+                    return
+                edition, index = store.edition, self._index(store)
+            # With the file closed, so that an add need not wait. If one comes, the loop starts again.
+            found = Families.find(index, weights, min_size)
+            remember(self.path, edition, name, found.to_bytes())

@@ -20,7 +20,7 @@ _ROUNDS = 25
 
 class MethodTypes:
     def __init__(self, steps: Sequence[Step], vocabulary: Vocabulary, count: int | None, seed: int) -> None:
-        self._broader, self._counts = vocabulary.broader, Counts()
+        self._vocabulary, self._counts = vocabulary, Counts()
         counts = self._counts.of(list(self._bag(step)) for step in steps)
         features: list[tuple[str, str]] = list(self._counts.columns) or [("word", "")]  # type: ignore[arg-type]
         self._weights = rarity(counts, least=2) * [_GRADES[kind] for kind, _word in features]
@@ -49,7 +49,7 @@ class MethodTypes:
         """From the text alone, so that a step gets the same type with and without its labels."""
         for mention in step.mentions:
             field, name = mention.meanings[0]
-            yield field, self._broader.get(name, name)
+            yield field, self._vocabulary.general(name)
         for words in stretches_between(step.text, step.mentions):
             for word, following in zip(words, [*words[1:], " "], strict=True):
                 if word in FILLERS or not word.isalpha():

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from grouptech.reuse.words import HAN, UNITS, folded, is_han, tokens
 
+_LONGEST = 300
 _SIZE = re.compile(rf"[^\s,;(){HAN}]*\d[^\s;(){HAN}]*(?<!,)(?:\s?(?:{UNITS}))?(?:\s[x×]\s(?=\d))?")
 
 # Words that come before a size without being the name: "long M6 screw", 黑色M6螺钉.
@@ -39,6 +40,7 @@ class PartName(NamedTuple):
 
 @lru_cache(maxsize=100_000)
 def split_name(description: str) -> PartName:
+    description = description[:_LONGEST]
     runs: list[tuple[int, int]] = []
     for found in _SIZE.finditer(folded(description)):
         joins = runs and not description[runs[-1][1] : found.start()].strip()
@@ -56,3 +58,8 @@ def is_code(text: str) -> bool:
     return len(text) >= (
         4 if re.fullmatch(r"[\d.,]+", text) else 1 if is_han(text or " ") else 2
     ) and not re.fullmatch(rf"[\d.,]+\s?(?:{UNITS})", text)
+
+
+def is_wordy(number: str) -> bool:
+    """Whether a bill's "part number" is really a name."""
+    return " " in number or any(map(is_han, number))

@@ -1,6 +1,6 @@
 """What the plant does in a kind of step: IF-THEN rules, without those that a simpler rule makes redundant."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grouptech.reuse.mining import Itemsets, find_itemsets, min_count_for
-from grouptech.reuse.vocabulary import Term
+from grouptech.reuse.vocabulary import Term, Vocabulary
 from grouptech.running import check_cancelled
 
 # A further condition must add this much confidence, or it only fits the rule to its few exceptions.
 _LEAST_GAIN = 0.05
+SUPPLIES = ("tool", "consumable")
 _PREFERENCE = ("part", "action", "datum", "consumable", "tool", "method")
 
 
@@ -35,17 +36,29 @@ class Rule:
     """The transactions that hold both sides."""
 
     @property
+    def is_advice(self) -> bool:
+        """Whether it says what to take for a job, rather than what job a tool is taken for."""
+        return self.then.field in SUPPLIES and all(term.field not in SUPPLIES for term in self.conditions)
+
+    @property
     def sureness(self) -> float:
         """The confidence after two more steps that disagree, so that 19 of 20 ranks above 3 of 3."""
         return len(self.steps) / (len(self.steps) / self.confidence + 2)
 
 
 def mine_rule_base(
-    transactions: Sequence[Sequence[Term]], broader: Mapping[str, str], limits: Thresholds
+    transactions: Sequence[Sequence[Term]], vocabulary: Vocabulary, limits: Thresholds
 ) -> list[Rule]:
-    """The rules, surest first."""
+    """The rules: advice first, and among each the surest."""
+    categories = set(vocabulary.categories.values())
     terms = sorted(
-        {term for row in transactions for term in row}, key=lambda t: (_PREFERENCE.index(t.field), t)
+        {term for row in transactions for term in row},
+        key=lambda term: (
+            _PREFERENCE.index(term.field),
+            term.name in vocabulary.names,
+            term.name in categories,
+            term,
+        ),
     )
     codes = {term: code for code, term in enumerate(terms)}
     owners = np.repeat(np.arange(len(transactions), dtype=np.int32), [len(row) for row in transactions])
@@ -54,21 +67,37 @@ def mine_rule_base(
     found = find_itemsets(owners, items, least, limits.max_length, len(transactions))
     holders = np.split(owners[np.argsort(items, kind="stable")], np.cumsum(np.bincount(items))[:-1])
 
-    rules: dict[tuple[int, float, bytes], Rule] = {}
+    rules = []
     for conditions, then, confidence, lift in sorted(
         _productive(found, limits), key=lambda r: (len(r[0]), r[0])
     ):
         check_cancelled()
         named = tuple(terms[code] for code in conditions)
-        if not _tells_something(named, terms[then], broader):
+        if _tells_something(named, terms[then], vocabulary):
+            steps, *others = sorted((holders[code] for code in (*conditions, then)), key=len)
+            for other in others:
+                steps = steps[other.take(other.searchsorted(steps), mode="clip") == steps]
+            rules.append(Rule(named, terms[then], len(steps) / len(transactions), confidence, lift, steps))
+    return sorted(_without_echoes(rules, vocabulary), key=lambda rule: (not rule.is_advice, -rule.sureness))
+
+
+def _without_echoes(rules: Sequence[Rule], vocabulary: Vocabulary) -> Iterator[Rule]:
+    """Leave out a rule that another, plainer one says too. `rules` come plainest first."""
+    confidences = {(frozenset(rule.conditions), rule.then): rule.confidence for rule in rules}
+    categories, said = set(vocabulary.categories.values()), set()
+    for rule in rules:
+        sizeless = frozenset(Term(term.field, vocabulary.general(term.name)) for term in rule.conditions)
+        if (
+            sizeless != set(rule.conditions)
+            and confidences.get((sizeless, rule.then), 0) > rule.confidence - _LEAST_GAIN
+        ):
             continue
-        steps, *others = sorted((holders[code] for code in (*conditions, then)), key=len)
-        for other in others:
-            steps = steps[other.take(other.searchsorted(steps), mode="clip") == steps]
-        # Of rules that say the same about the same steps, the first is the plainest.
-        rule = Rule(named, terms[then], len(steps) / len(transactions), confidence, lift, steps)
-        rules.setdefault((then, confidence, steps.tobytes()), rule)
-    return sorted(rules.values(), key=lambda rule: -rule.sureness)
+        content = (rule.then, rule.confidence, rule.steps.tobytes())
+        # A rule on one plain term stays, since a new step may have that term and not the other.
+        first, *more = rule.conditions
+        if content not in said or not (more or first.field == "method" or first.name in categories):
+            said.add(content)
+            yield rule
 
 
 def _productive(found: Itemsets, limits: Thresholds) -> Iterator[tuple[tuple[int, ...], int, float, float]]:
@@ -104,11 +133,15 @@ def _productive(found: Itemsets, limits: Thresholds) -> Iterator[tuple[tuple[int
         )
 
 
-def _tells_something(conditions: tuple[Term, ...], then: Term, broader: Mapping[str, str]) -> bool:
+def _tells_something(conditions: tuple[Term, ...], then: Term, vocabulary: Vocabulary) -> bool:
     """Not "a ball bearing is a bearing", and no method type or exact part number as the advice."""
     if then.field == "part":
-        return then.name not in broader and all(
-            term.field != "method" and broader.get(term.name) != then.name for term in conditions
+        is_name = then.name not in vocabulary.names and then.name not in vocabulary.categories.values()
+        return is_name and all(
+            term.field != "method"
+            and then.name != vocabulary.general(term.name)
+            and term.name not in vocabulary.broader(then.name)
+            for term in conditions
         )
     # A method type is made of the step's own words, so it would merely repeat them.
     return then.field != "method" and not any(

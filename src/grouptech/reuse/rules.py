@@ -13,11 +13,11 @@ from grouptech.reuse.asking import answers
 from grouptech.reuse.labels import result
 from grouptech.reuse.method_types import MethodTypes
 from grouptech.reuse.proposals import proposed_terms
-from grouptech.reuse.rule_base import Rule, Thresholds, mine_rule_base
+from grouptech.reuse.rule_base import SUPPLIES, Rule, Thresholds, mine_rule_base
 from grouptech.reuse.steps import Experience, Step, parse_steps
 from grouptech.reuse.vocabulary import Field, Term
 from grouptech.running import check_cancelled
-from grouptech.tables.instructions import LABELS
+from grouptech.tables.instructions import steps_from_texts
 
 _NAMES = pl.List(pl.String)
 _RULE: dict[str, Any] = {
@@ -58,7 +58,7 @@ class RuleBase:
             experience,
             methods,
             transactions,
-            mine_rule_base(transactions, experience.vocabulary.broader, limits),
+            mine_rule_base(transactions, experience.vocabulary, limits),
         )
 
     def table(self, rules: Sequence[Rule]) -> pl.DataFrame:
@@ -98,9 +98,8 @@ class RuleBase:
 def rules_result(base: RuleBase, ask: str | None) -> Result:
     experience, rules = base.experience, base.rules
     if ask:
-        blank = {"assembly": None, "step": "1"} | dict.fromkeys(LABELS)
-        asked = parse_steps(pl.DataFrame([blank | {"text": ask}]), experience.vocabulary)[0]
-        rules = answers(rules, ask, asked.terms)
+        asked = parse_steps(steps_from_texts([ask]), experience.vocabulary)[0]
+        rules = answers(rules, ask, asked.terms, experience.vocabulary)
     table = base.table(rules)
     tables = {"rules": table}
     if not ask:
@@ -176,7 +175,7 @@ def _transactions(steps: Sequence[Step], methods: MethodTypes) -> list[list[Term
 
 def _breaks(step: Step, rule: Rule, past: Sequence[Step]) -> bool:
     field = rule.then.field
-    if field not in ("tool", "consumable") or rule.then in step.terms or rule.then in step.named(field):
+    if field not in SUPPLIES or rule.then in step.terms or rule.then in step.named(field):
         return False
     if step.labels.keys() & {field, "tool"} or step.named(field):
         return True
@@ -216,9 +215,8 @@ def _rules_headline(rules: Sequence[Rule], ask: str | None) -> str:
         return _('No rule bears on "{question}".', question=shortened(ask, 80))
     if not rules:
         return _("No rule reaches these thresholds. Lower them, or add the proposed terms to the dictionary.")
-    advice = next((rule for rule in rules if rule.then.field in ("tool", "consumable")), rules[0])
     return sentences(
-        _evidence(advice), ngettext("{count:,} rule was found.", "{count:,} rules were found.", len(rules))
+        _evidence(rules[0]), ngettext("{count:,} rule was found.", "{count:,} rules were found.", len(rules))
     )
 
 

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from grouptech.messages import _, listing, ngettext, note, sentences
 from grouptech.report import Bars, Chart, Result
 from grouptech.report.result import Metric
 from grouptech.reuse.features import FACETS, bill_features, mate_features, piece_parts
-from grouptech.reuse.index import numeric_parts_like
+from grouptech.reuse.index import numbers_apart_from_zeros
 from grouptech.reuse.labels import facet_titles, result
 from grouptech.reuse.search import Matches
 from grouptech.reuse.store import Store
@@ -47,7 +48,10 @@ class NewAssemblies:
         """With part numbers as the library has them, where only leading zeros differ."""
         parts = self.lines["part"].unique()
         numbers = parts.filter(parts.str.contains(r"^[0-9]+$")).sort()
-        known = numeric_parts_like(store, numbers)
+        known = numbers_apart_from_zeros(store, numbers)
+        numbers = numbers.filter(
+            numbers.str.strip_chars_start("0").is_in(known.str.strip_chars_start("0").implode())
+        )
         matched = match_names(numbers, known, source=_("the new bill"), target=_("the library"), report=False)
         changed = (matched != numbers).fill_null(False)
         if not changed.any():
@@ -63,7 +67,7 @@ class NewAssemblies:
 def match_table(store: Store, new: NewAssemblies, matches: Matches) -> pl.DataFrame:
     """One row for each match, with the `query_id` and the case's `id`."""
     facets = [
-        pl.Series(f"{facet}_similarity", values, nan_to_null=True)
+        pl.Series(f"{facet}_similarity", values).fill_nan(None)
         for facet, values in zip(FACETS, matches.facets, strict=True)
     ]
     table = pl.DataFrame(
@@ -126,7 +130,11 @@ def differences(store: Store, new: NewAssemblies, matches: pl.DataFrame) -> pl.D
 
 
 def similar_result(
-    new: NewAssemblies, matches: pl.DataFrame, changed: pl.DataFrame, metrics: dict[str, Metric]
+    new: NewAssemblies,
+    matches: pl.DataFrame,
+    changed: pl.DataFrame,
+    weights: NDArray[np.float64],
+    metrics: dict[str, Metric],
 ) -> Result:
     best = matches.filter(rank=1)
     unmatched = new.names.filter(~new.names.is_in(best["query"].implode()))
@@ -140,7 +148,7 @@ def similar_result(
         _headline(new, best, changed),
         metrics={"similarity": best["similarity"].to_numpy().mean() if best.height else None, **metrics},
         tables={"matches": table, "differences": changed},
-        charts=[_chart(table, len(new.names) == 1)] if table.height else [],
+        charts=[_chart(matches, weights, len(new.names) == 1)] if table.height else [],
         data={"matches": table, "unmatched": unmatched.to_list()},
     )
 
@@ -168,13 +176,18 @@ def _headline(new: NewAssemblies, best: pl.DataFrame, changed: pl.DataFrame) -> 
     )
 
 
-def _chart(table: pl.DataFrame, single: bool) -> Chart:
-    top = table.head(20) if single else table.filter(rank=1).head(60)
-    facets = {title: top[name] for name, title in facet_titles().items() if name in top}
+def _chart(matches: pl.DataFrame, weights: NDArray[np.float64], single: bool) -> Chart:
+    top = matches.head(20) if single else matches.filter(rank=1).head(60)
+    earned = top.select(*facet_titles()).to_numpy() * weights
+    shares = np.nan_to_num(earned) / (~np.isnan(earned) @ weights)[:, None]
     return Bars(
         title=_("The closest cases") if single else _("The closest case of each assembly"),
-        caption=_("The similarity is a weighted mean of: {names}.", names=listing(facets)),
+        caption=_("A bar's length is the similarity, and its colours show where that comes from."),
         names=top["assembly"] if single else top["query"] + " → " + top["assembly"],
-        series={_("Similarity"): top["similarity"]},
+        series={
+            title: share
+            for title, share in zip(facet_titles().values(), shares.T, strict=True)
+            if share.any()
+        },
         percent=True,
     )

@@ -107,11 +107,8 @@ def _parsed(row: dict[str, Any], vocabulary: Vocabulary) -> Step:
     datum = (declared or receiving)[:1]
     labelled = [term.name for term in labels.get("part", []) if term.field != "consumable"]
     components = [name for name in [*labelled, *(term.name for term, _start in named)] if name not in datum]
-    parts = [Term("datum", vocabulary.broader.get(name, name)) for name in datum] + [
-        Term("part", spelling)
-        for name in components
-        for spelling in (name, vocabulary.broader.get(name, name))
-    ]
+    parts = [Term("datum", vocabulary.general(name)) for name in datum]
+    parts += [Term("part", wider) for name in components for wider in (name, *vocabulary.broader(name))]
     return Step(
         row["assembly"], row["step"], text, tokens(text), mentions, labels, list(dict.fromkeys(parts))
     )

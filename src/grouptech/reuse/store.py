@@ -33,7 +33,6 @@ CREATE TABLE cases (
 CREATE TABLE documents (kind TEXT, id INTEGER, body TEXT NOT NULL, PRIMARY KEY (kind, id));
 CREATE TABLE terms (key TEXT, kind TEXT, term TEXT NOT NULL, same_as TEXT, PRIMARY KEY (key, kind));
 CREATE TABLE postings (feature TEXT PRIMARY KEY, cases BLOB NOT NULL, weights BLOB NOT NULL);
-CREATE INDEX postings_without_zeros ON postings (ltrim(substr(feature, 2), '0'));
 CREATE TABLE derived (name TEXT PRIMARY KEY, body BLOB NOT NULL)
 """
 _CASE = pl.Schema(
@@ -66,6 +65,9 @@ class Store:
         sql = f"SELECT id, name, key, revision, bill, mates, steps FROM cases WHERE {condition} ORDER BY id"
         return pl.DataFrame(self.connection.execute(sql, parameters).fetchall(), _CASE, orient="row")
 
+    def next_id(self) -> int:
+        return int(self.connection.execute("SELECT coalesce(max(id), 0) + 1 FROM cases").fetchone()[0])
+
     def counts(self) -> dict[str, int]:
         sums = "SELECT count(*), total(bill), total(mates), total(steps), (SELECT count(*) FROM terms)"
         row = self.connection.execute(f"{sums} FROM cases").fetchone()
@@ -81,12 +83,13 @@ class Store:
         schema = ROWS[kind]
         lists = pl.Struct({name: pl.List(dtype) for name, dtype in schema.items()})
         bodies = pl.DataFrame(found, {"id": pl.Int32, "assembly": pl.String, "body": pl.String}, orient="row")
-        frame = bodies.with_columns(pl.col("body").str.json_decode(lists)).unnest("body")
         length = pl.col(schema.names()[0]).list.len()
         blanks = [
             pl.col(name).fill_null(pl.lit(None, kind).repeat_by(length)) for name, kind in schema.items()
         ]
-        return frame.with_columns(blanks).explode(schema.names())
+        with decoding():
+            frame = bodies.with_columns(pl.col("body").str.json_decode(lists)).unnest("body")
+            return frame.with_columns(blanks).explode(schema.names())
 
     def put(self, kind: Kind, rows: pl.DataFrame) -> None:
         """Replace the rows of one kind for each `id` in `rows`."""
@@ -132,6 +135,15 @@ def writing(path: Path, *, create: bool = False) -> Iterator[Store]:
         check_cancelled()
 
 
+@contextmanager
+def decoding() -> Iterator[None]:
+    """Stored bytes that make no sense in this block are reported as a damaged library."""
+    try:
+        yield
+    except (ValueError, LookupError, TypeError, pl.exceptions.PolarsError) as error:
+        raise sqlite3.DatabaseError from error
+
+
 def remember(path: Path, edition: bytes | None, name: str, body: bytes) -> None:
     """Keep something slow to work out, unless the library is busy, read-only or has changed meanwhile."""
     with suppress(InputError), _opened(path, "BEGIN IMMEDIATE", wait=0.2) as store:
@@ -165,14 +177,12 @@ def _opened(path: Path, begin: str, *, create: bool = False, wait: float | None 
     except sqlite3.Error as error:
         code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
         if code in (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            raise damaged(path) from None
+            raise _damaged(path) from None
         message = _("The library {file} cannot be used just now ({reason}).", file=path, reason=error)
         raise InputError(message, input="library") from None
-    except pl.exceptions.ComputeError:
-        raise damaged(path) from None
 
 
-def damaged(path: Path) -> InputError:
+def _damaged(path: Path) -> InputError:
     message = _("{file} is damaged, or is not a grouptech case library.", file=path.name)
     return InputError(message, input="library")
 
@@ -191,7 +201,7 @@ def _patiently(connection: sqlite3.Connection, sql: str, wait: float | None) -> 
 
 def _check_format(connection: sqlite3.Connection, path: Path) -> None:
     if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
-        raise damaged(path)
+        raise _damaged(path)
     if connection.execute("PRAGMA user_version").fetchone()[0] > VERSION:
         message = _("{file} was saved by a newer grouptech. Upgrade to open it.", file=path.name)
         raise InputError(message, input="library")

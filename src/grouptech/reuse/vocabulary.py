@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
-from grouptech.reuse.part_names import is_code, split_name
+from grouptech.reuse.part_names import is_code, is_wordy, split_name
 from grouptech.reuse.words import Finder, Phrase, tokens
 from grouptech.tables.bills import is_bulk
 from grouptech.tables.instructions import LABELS, items_of
@@ -31,8 +31,9 @@ class Vocabulary:
     def __init__(self, dictionary: pl.DataFrame, lines: pl.DataFrame, steps: pl.DataFrame) -> None:
         self._terms: dict[tuple[Phrase, Field], Term] = {}
         self.spellings: list[tuple[str, Term]] = []
-        self.broader: dict[str, str] = {}
-        """For a part of a bill: its category, or else its name without the size."""
+        self.names: dict[str, str] = {}
+        """For a part's description, its name without the size."""
+        self.categories: dict[str, str] = {}
         for spelling, preferred, field in preferred_terms(dictionary):
             self._learn(spelling, self._learn(preferred, Term(field, preferred)))
         self._learn_bills(lines)
@@ -48,6 +49,14 @@ class Vocabulary:
         fields: dict[Field, tuple[Field, ...]] = {"tool": ("consumable",), "part": ("datum", "consumable")}
         known = (self._terms.get((phrase, kind)) for kind in (field, *fields.get(field, ())))
         return next(filter(None, known), Term(field, label))
+
+    def general(self, part: str) -> str:
+        return self.names.get(part, part)
+
+    def broader(self, part: str) -> list[str]:
+        """What else a part is: "Ball bearing 6204" is a "Ball bearing", and one of the "Bearings"."""
+        name = self.general(part)
+        return [wider for wider in (name, self.categories.get(name)) if wider and wider != part]
 
     def _learn(self, spelling: str, term: Term) -> Term:
         key = (tokens(spelling), term.field)
@@ -66,12 +75,16 @@ class Vocabulary:
             name, size = split_name(text)
             for spelling in filter(is_code, (number, f"{size} {name}")):
                 self._learn(spelling, term)
-            wider = category or (name if description or " " in number else "")
-            if term.field != "consumable" and is_code(wider) and tokens(wider) != tokens(term.name):
-                kind = self._learn(wider, self.term(wider, "part"))
-                self.broader.setdefault(term.name, kind.name)
-                if description and is_code(name):
-                    self._learn(name, kind)
+            if term.field == "consumable":
+                continue
+            general = term
+            if (description or is_wordy(number)) and is_code(name) and tokens(name) != tokens(term.name):
+                general = self._learn(name, self.term(name, "part"))
+                self.names.setdefault(term.name, general.name)
+            if category and is_code(category) and tokens(category) != tokens(general.name):
+                self.categories.setdefault(
+                    general.name, self._learn(category, self.term(category, "part")).name
+                )
 
 
 def preferred_terms(terms: pl.DataFrame) -> Iterator[tuple[str, str, Field]]:

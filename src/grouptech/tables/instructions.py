@@ -1,5 +1,7 @@
 """The other tables of a case library: work instructions, mates and the term dictionary."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from grouptech.messages import _, listing, note
@@ -13,6 +15,8 @@ from grouptech.tables.vocabulary import STEP
 
 MAX_STEP_CHARACTERS = 32_767
 SEPARATOR = "; "
+UNKNOWN = "?"
+"""In a column of labels: not filled in, whereas a blank means that the step needs nothing."""
 LABELS = ("tools", "consumables", "parts", "actions")
 
 _PROCESS = ASSEMBLY.but(
@@ -96,6 +100,12 @@ def read_steps(source: TableSource, columns: Columns, name: str) -> pl.DataFrame
     return steps.with_columns(step=step).select("assembly", "revision", *STEP_ROW)
 
 
+def steps_from_texts(texts: Sequence[str]) -> pl.DataFrame:
+    """Typed steps, in the shape that `read_steps` gives."""
+    rows = [{"step": str(number), "text": text[:MAX_STEP_CHARACTERS]} for number, text in enumerate(texts, 1)]
+    return pl.DataFrame(rows, {"assembly": pl.String, "revision": pl.String, **STEP_ROW})
+
+
 def read_instructions(source: TableSource, name: str) -> pl.DataFrame:
     """The steps of each plan in working order: by number where all are numbered, or else as listed."""
     steps = read_steps(source, INSTRUCTIONS, name)
@@ -154,6 +164,7 @@ def items_of(cell: str | None) -> list[str]:
 
 def _items(cells: pl.Series) -> pl.Series:
     """Lists in cells, rewritten with one separator and one spelling."""
+    unknown = (cells == UNKNOWN).fill_null(False)
     marks = r"[;；、|\n]"
     if cells.name != "parts" and not cells.str.contains(marks).any():
         # A part may be called "Screw, M6"; a comma between digits is a decimal mark.
@@ -165,4 +176,5 @@ def _items(cells: pl.Series) -> pl.Series:
         items.with_columns(item=join_spellings(named))
         .group_by("index", maintain_order=True)
         .agg(pl.col("item").drop_nulls().unique(maintain_order=True).str.join(SEPARATOR))["item"]
+        .set(unknown, None)
     )

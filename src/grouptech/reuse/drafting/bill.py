@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
-from grouptech.reuse.part_names import PartName, is_code, split_name
+from grouptech.reuse.part_names import PartName, is_code, is_wordy, split_name
 from grouptech.reuse.words import FILLERS, Finder, Phrase, is_han, tokens
 from grouptech.tables.bills import is_bulk
 from grouptech.tables.names import name_key
@@ -103,7 +103,7 @@ class Bill:
         for spelling in (part.description, *self._synonyms.get(tokens(part.description), ())):
             yield spelling, "description"
         yield part.number, "number"
-        if part.description != part.number or " " in part.number or is_han(part.number[-1]):
+        if part.description != part.number or is_wordy(part.number):
             yield part.called.size, "size"
             yield part.called.name, "name"
             for ending in (*part.called.endings, *self._synonyms.get(tokens(part.called.name), ())):
@@ -165,15 +165,15 @@ def kinds_of(part: Part) -> list[tuple[str, str]]:
 
 def likeness(one: Part, other: Part) -> float:
     """About 1 for the same kind of part in another size, and 0 for parts with nothing in common."""
-    if one.words and other.words:
-        named = len(one.words & other.words) / len(one.words | other.words)
-        if one.called.noun != other.called.noun:
-            named /= 4
-    else:
+    described = one.description != one.number and other.description != other.number
+    if not (one.words and other.words):
         named = _same_start(one.key, other.key)
+    elif one.called.noun == other.called.noun:
+        named = _shared_words(one, other) + 0.15 * described
+    else:
+        named = _shared_words(one, other) / 4
     if one.category and other.category:
         # A category as wide as "Standard parts" does not make a key a circlip.
-        described = one.description != one.number and other.description != other.number
         named += (0.3 if described else 0.5) if one.category == other.category else -0.3
     ties = (
         one.parent == other.parent,
@@ -182,6 +182,10 @@ def likeness(one: Part, other: Part) -> float:
         _same_start(one.key, other.key),
     )
     return named + 0.02 * sum(ties)
+
+
+def _shared_words(one: Part, other: Part) -> float:
+    return len(one.words & other.words) / len(one.words | other.words)
 
 
 def _same_start(one: str, other: str) -> float:

@@ -1,7 +1,7 @@
 """Drafts as a workbook that the planner can edit."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import polars as pl
@@ -9,7 +9,6 @@ import polars as pl
 from grouptech.messages import _, listing, ngettext, note, sentences
 from grouptech.report import Bars, Result
 from grouptech.reuse.drafting.adapting import Draft
-from grouptech.reuse.drafting.rewriting import DraftStep
 from grouptech.reuse.labels import change_words, result
 from grouptech.tables.instructions import items_of
 
@@ -35,20 +34,13 @@ _PART: dict[str, Any] = {
 
 
 def draft_result(drafts: Mapping[str, Draft], unmatched: list[str]) -> Result:
-    steps = pl.DataFrame(
-        [
-            _row(name, number, step)
-            for name, draft in drafts.items()
-            for number, step in enumerate(draft.steps, 1)
-        ],
-        _STEP,
-        orient="row",
+    rows = pl.DataFrame(
+        [row for name, draft in drafts.items() for row in _rows(name, draft)], _STEP, orient="row"
     )
-    dropped = pl.DataFrame(
-        [_row(name, None, step) for name, draft in drafts.items() for step in draft.dropped],
-        _STEP,
-        orient="row",
-    ).select("assembly", "source", "text", "details")
+    steps = rows.drop_nulls("step")
+    changes = rows.filter(pl.col("change") != "kept").select(
+        "assembly", "step", "change", "details", "original", "source"
+    )
     uncovered = pl.DataFrame(
         [
             (name, p.number, p.description, p.quantity)
@@ -61,7 +53,7 @@ def draft_result(drafts: Mapping[str, Draft], unmatched: list[str]) -> Result:
     bases = [
         {"query": name, "assembly": d.base.name, "similarity": d.similarity} for name, d in drafts.items()
     ]
-    counts = Counter(steps["change"]) + Counter(dropped=dropped.height)
+    counts = Counter(rows["change"])
     if unmatched and drafts:
         note(_("No similar case was found for: {names}.", names=listing(unmatched)))
     chart = Bars(
@@ -81,23 +73,27 @@ def draft_result(drafts: Mapping[str, Draft], unmatched: list[str]) -> Result:
             if drafts
             else None,
         },
-        tables={"steps": steps, "dropped": dropped, "uncovered": uncovered},
+        tables={"steps": steps.drop("details", "original"), "changes": changes, "uncovered": uncovered},
         charts=[chart] if drafts else [],
         data={"steps": steps, "based_on": bases, "unmatched": unmatched},
     )
 
 
-def _row(assembly: str, number: int | None, step: DraftStep) -> tuple[object, ...]:
-    return (
-        *(assembly, number, step.text, step.change, sentences(*step.review) or None),
-        *(
-            items_of(step.tools),
-            items_of(step.consumables),
-            step.origin.source,
-            sentences(*step.details) or None,
-        ),
-        step.origin.text if step.origin.text != step.text else None,
-    )
+def _rows(assembly: str, draft: Draft) -> Iterator[tuple[object, ...]]:
+    # A plant that numbers its steps 10, 20, 30 gets them so.
+    gap = 10 if all(step.row["step"].endswith("0") for step in draft.base.steps) else 1
+    numbered = [(gap * number, step) for number, step in enumerate(draft.steps, start=1)]
+    for number, step in [*numbered, *((None, step) for step in draft.dropped)]:
+        yield (
+            *(assembly, number, step.text, step.change, sentences(*step.review) or None),
+            *(
+                items_of(step.tools),
+                items_of(step.consumables),
+                step.origin.source,
+                sentences(*step.details) or None,
+            ),
+            None if step.change == "kept" else step.origin.text,
+        )
 
 
 def _headline(

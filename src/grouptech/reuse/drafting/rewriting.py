@@ -13,7 +13,7 @@ Edit = tuple[int, int, str]
 
 _NUMBER = r"\d+(?:[.,]\d+)?"
 _VALUE = re.compile(
-    rf"(?<![A-Za-z\d.]){_NUMBER}(?:\s?[-–~/±]\s?{_NUMBER})?\s?(?:{UNITS})"
+    rf"(?<![A-Za-z\d.]){_NUMBER}(?:\s?(?:[-–~/±至到]|to)\s?{_NUMBER})?\s?(?:{UNITS})"
     rf"|(?<![A-Za-z\d-])(?:[A-Zø]{{1,2}}|#)-?{_NUMBER}(?![\dA-Za-z])|{_NUMBER}\s?号|(?<=size )\d+"
 )
 _ENGLISH = [
@@ -34,7 +34,7 @@ _ENGLISH = [
 _CHINESE = ["零", "一", "两", "三", "四", "五", "六", "七", "八", "九", "十", "十一", "十二"]
 _PIECES = "个|件|颗|只|枚|根|块|套|条|片"
 _COUNT_BEFORE = re.compile(
-    rf"(?i)(?:(?<![\w.,#/-])(\d+|{'|'.join(_ENGLISH)})\s?(?:×|x|pcs|off)?\s"
+    rf"(?i)(?:(?<![\w.,#/×*-])(\d+|{'|'.join(_ENGLISH)})\s?(?:×|x|pcs|off)?\s"
     rf"|(?<![\d.])(\d+|{'|'.join(_CHINESE)})\s?(?:{_PIECES})\s?)$"
 )
 _COUNT_AFTER = re.compile(rf"\s?\(?(?:[×x]\s?(\d+)(?![\d.]\d)|(\d+)\s?(?:pcs|off|×|{_PIECES}))")
@@ -126,6 +126,8 @@ def _counts_in(step: PlanStep, part: Part) -> dict[tuple[int, int], int]:
     for reference in step.references:
         if reference.part == part and not part.bulk:
             before = _COUNT_BEFORE.search(text, max(0, reference.start - 12), reference.start)
+            if before and any(other.start <= before.start() < other.end for other in step.references):
+                before = None
             if match := before or _COUNT_AFTER.match(text, reference.end):
                 word = match[match.lastindex or 0].lower()
                 spelled = _ENGLISH if word in _ENGLISH else _CHINESE
