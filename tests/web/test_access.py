@@ -86,7 +86,7 @@ def test_uploads_used_longest_ago_make_room(tmp_path, monkeypatch):
     kept.add("c", io.BytesIO(b"x" * 10))
     assert sorted(path.name for path in tmp_path.glob("*/*")) == ["a", "c"]
     with pytest.raises(InputError, match="Choose it again"):
-        kept.path(second.key, "routings")
+        kept.require(second.key, "routings")
 
 
 def test_page_fields_take_no_path(client, routings):

@@ -54,12 +54,22 @@ def test_one_workbook_sent_for_several_inputs_is_one_file(client, tmp_path, caps
 def test_library_outlives_the_server(start_server, tmp_path, capsys):
     bills = tmp_path / "bills.csv"
     bills.write_text("assembly,part\nA,bolt\nA,nut\nB,shaft\nB,nut\n", encoding="utf-8")
+    assert "library library.sqlite does not" in start_server().post("/api/reuse/list").json()["message"]
     assert start_server().post("/api/reuse/add", files=upload(bills, "boms")).status_code == 200
     answer = start_server().post("/api/reuse/similar", files=upload(bills, "bom"), data={"top": 1})
     assert answer.json() == printed(
         capsys, "reuse", "similar", tmp_path / "library.sqlite", bills, "--top", 1
     )
     assert len(answer.json()["matches"]) == 2
+
+
+def test_simultaneous_adds_all_reach_the_library(client):
+    def add(number):
+        return client.post("/api/reuse/add", files={"boms": ("b.csv", f"assembly,part\nA{number},bolt\n")})
+
+    with ThreadPoolExecutor(8) as pool:
+        assert {answer.status_code for answer in pool.map(add, range(8))} == {200}
+    assert client.post("/api/reuse/list").json()["metrics"]["cases"] == 8
 
 
 @pytest.mark.parametrize("lang", ["en", "zh"])

@@ -67,7 +67,7 @@ def test_library_goes_from_upload_to_a_drafted_plan(page, tmp_path):
     bill = download(page, ".template", tmp_path)
     page.click("text=First add your past assemblies")
     choose(page, "boms", download(page, ".template", tmp_path))
-    page.click("[data-input=instructions] .same")
+    expect(page.locator("[data-input=instructions] .file-name")).to_be_visible()
     page.click("#start")
     report(page)
     page.click("text=Draft a plan")
@@ -78,11 +78,17 @@ def test_library_goes_from_upload_to_a_drafted_plan(page, tmp_path):
     assert len(openpyxl.load_workbook(download(page, "[href$='/xlsx']", tmp_path)).sheetnames) > 1
 
 
-def test_example_is_one_click_from_home(page):
+def test_example_is_one_click_from_home_and_stays_out_of_the_users_own_run(page, tmp_path):
     page.goto("/")
     page.click("[action='/example/modules'] button")
     report(page)
     assert [record["input"] for record in document(page)["inputs"]].count("products") == 1
+    (own := tmp_path / "own.csv").write_text("source,target\na,b\nb,c\nd,e\n", encoding="utf-8")
+    with page.expect_navigation():
+        page.set_input_files("#field-matrix", own)
+    page.click("#start")
+    report(page)
+    assert [record["file"] for record in document(page)["inputs"]] == ["own.csv"]
 
 
 def test_sheet_and_columns_are_corrected_and_remembered(page, routings, tmp_path):

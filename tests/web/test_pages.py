@@ -67,6 +67,13 @@ def test_template_explains_its_columns(client):
     assert any(line.startswith("Machine is needed") for line in sheets["Read me"].to_series().drop_nulls())
 
 
+@pytest.mark.parametrize("lang", ["en", "zh"])
+def test_further_sheets_of_a_template_go_with_it(client, lang):
+    key = uploaded(client, "shop.xlsx", client.get(f"/template/modules?lang={lang}").content)
+    answer = client.post("/preview/matrix/modules?fresh=true", data={"matrix": key}).json()
+    assert list(answer["alongside"]) == ["products", "current"]
+
+
 def test_saved_model_is_a_download_at_the_servers_own_path(client, tmp_path):
     table = "recipe,heat,minutes\n" + "".join(
         f"R{n},{n % 2 * 90 + n % 5},{n % 2 * 30 + n % 7}\n" for n in range(40)

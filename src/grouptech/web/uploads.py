@@ -54,9 +54,9 @@ class Uploads:
                 self._kept[key] = upload
             return upload
 
-    def path(self, key: str, input: str) -> Path:
+    def require(self, key: str, input: str) -> Upload:
         if upload := self.get(key):
-            return upload.path
+            return upload
         raise Refusal(HTTPStatus.GONE, _("The server no longer has this file. Choose it again."), input=input)
 
     def _make_room(self, size: int) -> None:

@@ -2,13 +2,18 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from fastapi import Depends, Request
 
+import grouptech
 from grouptech.catalogue import COMMANDS
+from grouptech.errors import InputError
 from grouptech.report import Result
 from grouptech.web.jobs import Jobs
+
+if TYPE_CHECKING:
+    from grouptech import CaseLibrary
 
 
 @dataclass
@@ -20,10 +25,20 @@ class Workbench:
     memory: Path
     """The file of remembered column choices."""
     jobs: Jobs = field(default_factory=Jobs)
+    _opened: dict[Path, "CaseLibrary"] = field(default_factory=dict, init=False)
+    """A library keeps its index and what it has learnt until its file changes."""
 
     def answer(self, command: str, arguments: dict[str, Any]) -> Result:
-        library = {"library": self.library} if COMMANDS[command].needs_library else {}
-        return COMMANDS[command].run(library | arguments)
+        study, keywords = COMMANDS[command], dict(arguments)
+        if not study.needs_library:
+            return study.run(keywords)
+        path = keywords.pop("library", self.library)
+        try:
+            return study.function()(self._opened.setdefault(path, grouptech.CaseLibrary(path)), **keywords)
+        except InputError as error:
+            # The server's folders are no concern of its clients.
+            error.args = (str(error).replace(str(path), path.name),)
+            raise
 
 
 async def _workbench(request: Request) -> Workbench:

@@ -24,7 +24,7 @@ class Desk:
 
     def arguments(self, command: str, entries: Entries) -> dict[str, Any]:
         sent = [(name, value) for name, value in entries.multi_items() if name in fields_of(command)]
-        return arguments_from(command, sent, self.uploads.path)
+        return arguments_from(command, sent, lambda key, name: self.uploads.require(key, name).path)
 
 
 async def _desk(request: Request) -> Desk:

@@ -69,6 +69,10 @@ class Preview:
             for name, role in self.columns.roles.items()
         ]
 
+    @property
+    def missing(self) -> list[str]:
+        return self.columns.missing(self.columns.candidates(self.sheet.headers, self.chosen))
+
     def with_memory(self, memory: ColumnMemory) -> "Preview":
         """The choices that were made the last time for one of these sheets."""
         for sheet in [self.sheet] if self.sheet_chosen else [self.sheet, *self.sheets]:
@@ -95,6 +99,21 @@ def preview_of(command: str, input: str, arguments: dict[str, Any]) -> Preview:
     return Preview(input, columns, sheets, sheet, wanted is not None and sheet.name == wanted, chosen)
 
 
+def sheets_alongside(command: str, first: Preview, arguments: dict[str, Any]) -> dict[str, str]:
+    """By further input: the sheet of the first one's workbook that is named for it and has its columns."""
+    found = {}
+    others = [sheet.name for sheet in first.sheets if sheet.name and sheet is not first.sheet]
+    for name, field in fields_of(command).items():
+        if field.option.columns and name not in arguments:
+            title = Role(name, field.option.columns.sheet_names)
+            if len(named := [sheet for sheet in others if title.rank(sheet) is not None]) == 1:
+                taken = {name: arguments[first.input], "sheet": {name: named[0]}}
+                other = preview_of(command, name, arguments | taken)
+                if other.sheet.height and (other.sheet.other_shape or not other.missing):
+                    found[name] = named[0]
+    return found
+
+
 def uploaded_tables(command: str, arguments: dict[str, Any]) -> list[str]:
     tables = [name for name, field in fields_of(command).items() if field.option.columns]
     return [name for name in tables if isinstance(arguments.get(name), Path)]
@@ -106,8 +125,8 @@ def _glimpses(path: Path, columns: Columns, input: str, encoding: str | None, al
         try:
             likeliest = read_sheet(path, columns, input).origin.sheet
         except InputError as error:
-            # Several sheets fit. The study may read them all, or will ask.
-            if error.option != "sheet":
+            # Several sheets fit, or the nearest is empty. The user can still choose one.
+            if error.option != "sheet" and len(all_sheets(path, columns, input)) < 2:
                 raise
             likeliest = None
         return [_glimpse(sheet, columns, likeliest) for sheet in all_sheets(path, columns, input)]

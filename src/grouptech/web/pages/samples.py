@@ -27,8 +27,8 @@ class Samples:
 
     def entries(self, command: str) -> list[tuple[str, str]]:
         """The form, filled in with the example."""
-        entries = [("example", str(LANGUAGE.get()))] if COMMANDS[command].needs_library else []
-        if entries:
+        entries = [("example", str(LANGUAGE.get()))]
+        if COMMANDS[command].needs_library:
             self._fill_library()
         for name, value in self._arguments(command).items():
             if isinstance(value, Path):

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from starlette.concurrency import run_in_threadpool
-from starlette.datastructures import ImmutableMultiDict, UploadFile
+from starlette.datastructures import UploadFile
 
 from grouptech.catalogue import COMMANDS
 from grouptech.errors import InputError
@@ -22,7 +22,7 @@ from grouptech.web.fields import check_complete, fields_of, route_of
 from grouptech.web.pages import wording
 from grouptech.web.pages.board import with_board
 from grouptech.web.pages.desk import AtDesk, Desk, Sent
-from grouptech.web.pages.preview import preview_of, uploaded_tables
+from grouptech.web.pages.preview import preview_of, sheets_alongside, uploaded_tables
 from grouptech.web.pages.rendering import fragment, page
 from grouptech.web.pages.results import attachment
 from grouptech.web.pages.runs import Entries, Run
@@ -64,20 +64,21 @@ async def upload(request: Request, desk: AtDesk) -> dict[str, str]:
 @router.post("/preview/{input}/{study:path}")
 def preview(command: Command, input: str, entries: Sent, desk: AtDesk, fresh: bool = False) -> dict[str, Any]:
     """A file's name and, for a table, its top. Only a `fresh` one takes the remembered choices."""
-    if input not in fields_of(command) or not (file := desk.uploads.get(entries.get(input, ""))):
-        return {
-            "error": InputError(
-                _("The server no longer has this file. Choose it again."), input=input
-            ).to_dict()
-        }
-    shown, error = None, None
+    if input not in fields_of(command):
+        raise HTTPException(HTTPStatus.NOT_FOUND)
+    answer: dict[str, Any] = {}
+    file, shown = None, None
     try:
+        file = desk.uploads.require(entries.get(input, ""), input)
         if fields_of(command)[input].option.columns:
-            shown = preview_of(command, input, desk.arguments(command, entries))
-            shown = shown.with_memory(desk.memory) if fresh else shown
-    except InputError as fault:
-        error = fault.to_dict()
-    return {"html": fragment("preview.html", input=input, file=file, preview=shown), "error": error}
+            arguments = desk.arguments(command, entries)
+            shown = preview_of(command, input, arguments)
+            if fresh:
+                shown = shown.with_memory(desk.memory)
+                answer["alongside"] = sheets_alongside(command, shown, arguments)
+    except InputError as error:
+        answer["error"] = error.to_dict()
+    return answer | {"html": file and fragment("preview.html", input=input, file=file, preview=shown)}
 
 
 @router.post("/start/{study:path}")
@@ -92,7 +93,7 @@ def start(command: Command, entries: Sent, desk: AtDesk) -> dict[str, Any]:
 def try_example(command: Command, desk: AtDesk) -> Response:
     if command not in wording.WITH_EXAMPLE:
         raise HTTPException(HTTPStatus.NOT_FOUND)
-    run = _start(desk, command, ImmutableMultiDict(desk.samples.entries(command)))
+    run = _start(desk, command, Entries(desk.samples.entries(command)))
     return Response(
         status_code=HTTPStatus.SEE_OTHER, headers={"Location": f"{route_of(command)}?run={run.key}"}
     )

@@ -4,6 +4,7 @@ import { ask, clearErrors, entries, fill, form, keepInAddress, showError } from 
 
 const boxes = [...form.querySelectorAll(".file")];
 const keyOf = (box) => box.querySelector("input[type=hidden]");
+const holdsExample = "example" in form.elements && boxes.some((box) => keyOf(box).value);
 let queue = Promise.resolve();
 
 /** Resolves once every upload and preview is in place. */
@@ -31,7 +32,7 @@ function showState() {
 
 async function preview(box, { fresh = false, open = true } = {}) {
   const path = `/preview/${box.dataset.input}${form.dataset.route}?fresh=${fresh}`;
-  const { html, error } = await ask(path, entries());
+  const { html, error, alongside = {} } = await ask(path, entries());
   const unusedOpen = box.querySelector(".unused")?.open;
   clearErrors(box);
   if (!html) keyOf(box).value = "";
@@ -39,14 +40,30 @@ async function preview(box, { fresh = false, open = true } = {}) {
   box.querySelector("details")?.toggleAttribute("open", open);
   box.querySelector(".unused")?.toggleAttribute("open", Boolean(unusedOpen));
   if (error) showError({ ...error, input: box.dataset.input });
+  if (box !== boxes[0]) return;
+  for (const other of boxes.filter((other) => other.dataset.input in alongside)) {
+    const sheet = { type: "hidden", name: "sheet", value: `${other.dataset.input}=${alongside[other.dataset.input]}` };
+    keyOf(other).value = keyOf(box).value;
+    other.querySelector(".preview").append(Object.assign(document.createElement("input"), sheet));
+    await preview(other, { fresh: true, open: false });
+  }
+}
+
+function empty(box) {
+  keyOf(box).value = "";
+  box.querySelector(".preview").replaceChildren();
+  clearErrors(box);
 }
 
 async function take(box, key) {
+  if (box === boxes[0]) {
+    // Nothing of the example, nor the other sheets and the pins of the file before, may go with a new one.
+    if (holdsExample) return location.assign(`?${new URLSearchParams({ [box.dataset.input]: key })}`);
+    boxes.filter((other) => keyOf(other).value === keyOf(box).value).forEach(empty);
+    for (const pin of form.querySelectorAll("[name=board_pin]")) pin.checked = false;
+  }
+  empty(box);
   keyOf(box).value = key;
-  box.querySelector(".preview").replaceChildren();
-  clearErrors(box);
-  // Pins name the machines of the file before.
-  if (box === boxes[0]) for (const pin of form.querySelectorAll("[name=board_pin]")) pin.checked = false;
   if (key) await preview(box, { fresh: true });
   keepInAddress();
 }
@@ -86,7 +103,10 @@ for (const box of boxes) {
       queue.then(() => picker.focus());
     }
   });
-  if (keyOf(box).value) enqueue(box, () => preview(box, { open: !form.elements.run.value }));
+  const untouched = !form.elements.run.value;
+  const fresh = untouched && location.search === `?${box.dataset.input}=${keyOf(box).value}`;
+  if (fresh) enqueue(box, () => take(box, keyOf(box).value));
+  else if (keyOf(box).value) enqueue(box, () => preview(box, { open: untouched }));
 }
 
 form.addEventListener("change", ({ target }) => {
