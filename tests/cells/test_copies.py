@@ -81,6 +81,11 @@ def test_duplicates_are_the_best_set_and_save_what_they_say(shops, seed):
         assert saved == crossing([]) - crossing([(machine, cell)])
 
 
+def test_a_second_copy_frees_a_machine_that_two_cells_shared(shops, drilled):
+    assert form_cells(drilled).to_dict()["shared"] == ["Drill"]
+    assert shops.cells(form_cells(drilled, duplicates=1)) == [["A", "B", "Drill"], ["C", "D", "Drill"]]
+
+
 def test_purchases_can_be_ranked_by_cost(shops):
     routes = ["A B C"] * 3 + ["D E F"] * 3 + ["A B D C", "A B E C"]
     routings = shops.of(*routes, quantities=[100] * 6 + [10, 5])

@@ -55,8 +55,8 @@ class Placer:
 
     @property
     def work(self) -> int:
-        """The cost of one pass."""
-        return len(self.problem.part_nodes) + len(self.problem.part_starts) + len(self.nodes)
+        """The cost of one pass: over the ones, the parts, and each machine's choice of cells."""
+        return len(self.problem.part_nodes) + len(self.problem.part_starts) + len(self.nodes) ** 2 // 8
 
     def scratch(self) -> tuple[Integers, Floats, Integers]:
         parts = len(self.problem.part_starts) - 1

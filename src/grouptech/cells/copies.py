@@ -62,9 +62,7 @@ def openings(plan: Plan, brief: Brief, limit: int | None = None) -> Flags:
 
 def spread_copies(plan: Plan, brief: Brief) -> Plan:
     """Give cells their own copies of the machines that the plant has several of, by workload."""
-    equipment = plan.shop.equipment
-    movable = (equipment.copies > 1) & ~equipment.fixed
-    movable[[*brief.kept_out, *brief.rules.pins]] = False
+    movable = _movable(plan, brief) & (plan.shop.equipment.copies > 1)
     if not movable.any() or not plan.cell_count:
         return plan
     spread = _best_within_limit(plan, brief, lambda limit: _spread(plan, brief, movable, limit))
@@ -79,7 +77,12 @@ def buy_copies(plan: Plan, brief: Brief, count: int, by: BuyBy) -> Plan:
     if not count or not plan.cell_count:
         return plan
     with progress(_("Choosing machines to buy")):
-        return _best_within_limit(plan, brief, lambda limit: _buy(plan, brief, count, by, limit))
+        plan = _best_within_limit(plan, brief, lambda limit: _buy(plan, brief, count, by, limit))
+    # A shared machine may now be left with the work of one cell.
+    relieved = np.isin(np.arange(len(plan.places)), plan.bought) & (plan.places == SHARED)
+    return (
+        plan if brief.keep else _spread(plan, brief, relieved & _movable(plan, brief), brief.rules.max_size)
+    )
 
 
 def prices(plan: Plan, by: BuyBy) -> Floats:
@@ -90,6 +93,12 @@ def prices(plan: Plan, by: BuyBy) -> Floats:
     if not (cost > 0).any():
         raise InputError(_("--buy-by cost needs a machine table with costs."), option="buy_by")
     return np.where(cost > 0, cost, np.nanmax(cost))
+
+
+def _movable(plan: Plan, brief: Brief) -> Flags:
+    movable = ~plan.shop.equipment.fixed
+    movable[[*brief.kept_out, *brief.rules.pins]] = False
+    return movable
 
 
 def _faults(plan: Plan) -> tuple[int, float]:

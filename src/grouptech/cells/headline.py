@@ -92,7 +92,7 @@ def _purchase(layout: Layout, scores: Scores, tables: dict[str, pl.DataFrame], b
     if (gain := best["moves_saved"] / scores["moves"]) < _CLEAR_GAIN:
         return ""
     return _(
-        "One more {machine} for {cell} would keep {share:.0%} inside.",
+        "One more copy of {machine} for {cell} would keep {share:.0%} inside.",
         machine=best["machine"],
         cell=best["cell"],
         share=(scores["inside_share"] or 0) + gain,

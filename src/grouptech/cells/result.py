@@ -148,5 +148,7 @@ def _note_doubts(layout: Layout, outcome: Outcome, duplicates: int) -> None:
                 limit=outcome.limit,
             )
         )
+    if outcome.curve and plan.sizes.max(initial=0) > (outcome.limit or 0):
+        note(_("Copies of machines come on top of that size. --max-machines counts them too."))
     if outcome.proved and not plan.further:
         note(_("No plan with these machines in cells and these limits has fewer moves between cells."))
