@@ -101,6 +101,16 @@ def test_a_saved_model_serves_a_log_of_open_orders_only(shop, trained):
     assert error(result, shop.truth) < 0.3 * shop.truth["actual"].mean()
 
 
+def test_an_export_of_the_last_weeks_does_nearly_as_well(shop, trained):
+    cut = shop.moment - timedelta(days=14)
+    rows = shop.known.log.filter((pl.col("end") > cut).fill_null(True))
+    listed = shop.records.orders.filter(pl.col("finish") > cut, pl.col("release") <= shop.moment).drop(
+        "finish"
+    )
+    result = gt.forecast_orders(**shop.inputs | {"log": rows, "orders": listed}, model=trained.path)
+    assert error(result, shop.truth) < error(trained.result, shop.truth) + 0.05 * shop.truth["actual"].mean()
+
+
 def test_the_kept_model_sample_opens(log_of):
     """It was trained on orders that are packed 30 hours after they are sawn."""
     result = gt.forecast_orders(

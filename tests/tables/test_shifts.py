@@ -18,6 +18,7 @@ def shifts(tmp_path, text):
         "Day,From,To\nMonday,10 PM,6 AM\nTuesday,10 PM,6 AM\nWednesday,10 PM,6 AM",
         "Wochentag;Beginn;Ende\nMo, Di, Mi;22;6",
         "星期,上班时间,下班时间\n周一至周三,22:00,6:00",
+        "星期,开始,结束\n周一周二周三,22:00,6:00",
         "weekday,start,end\n1-3,22:00:00,06:00:00",
         "weekday,start,end\n0,22:00,06:00\n1,22:00,06:00\n2,22:00,06:00",
     ],
@@ -33,7 +34,7 @@ def test_a_bare_date_is_a_day_off(tmp_path):
     assert found.select("date", "start", "end", "closed").rows() == [(datetime(2026, 10, 1), 0, 24, True)]
 
 
-@pytest.mark.parametrize(("row", "words"), [("Funday,6,14", "Funday"), ("Mon,6,", "both a start and an end")])
+@pytest.mark.parametrize(("row", "words"), [("Month,6,14", "Month"), ("Mon,6,", "both a start and an end")])
 def test_a_shift_that_cannot_be_read_is_named(tmp_path, row, words):
     with pytest.raises(InputError, match=words):
         shifts(tmp_path, f"weekday,start,end\nTue,6,14\n{row}")

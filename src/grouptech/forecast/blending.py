@@ -83,8 +83,9 @@ def _weights(cases: Cases, methods: list[str], now: float) -> dict[str, float]:
 
 
 def _stretch(missed: Flags, known: Flags, cases: Cases) -> float:
-    """The least stretch that a tenth of the orders miss, nearer to none the fewer orders there are."""
+    """The stretch that a tenth of the orders miss, nearer to none the fewer orders there are."""
     enough = (missed & known).sum(axis=1) <= LEVELS[LOW] * known.sum(axis=1)
     best = int(np.argmax(enough)) if enough.any() else len(enough) - 1
     orders = cases.orders.filter(known[best]).n_unique()
-    return float(_STRETCHES[best] ** (orders / (orders + _PRIOR_ORDERS)))
+    crossing = np.sqrt(_STRETCHES[best] * _STRETCHES[max(best - 1, 0)])
+    return float(crossing ** (orders / (orders + _PRIOR_ORDERS)))

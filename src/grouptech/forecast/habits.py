@@ -41,7 +41,8 @@ def observed_habits(shop: Shop) -> Habits:
         rows = rows[np.lexsort((ready[rows], ended[rows], began[rows]))]
         copies = shop.copies[number]
         free[rows[copies:]] = np.sort(ended[rows])[:-copies]
-        rows = rows[skipped[rows] < 0]
+        # A job that came before the record is whole may have waited for work that the log does not hold.
+        rows = rows[(skipped[rows] < 0) & (ready[rows] >= shop.history.since)]
         lags = (began - came)[rows[came[rows] > free[rows]]] if len(rows) else _NOTHING
         moves.append(_pool(lags))
         # Only a job that had surely arrived shows how long the machine dawdles.
@@ -50,9 +51,9 @@ def observed_habits(shop: Shop) -> Habits:
         gaps.append(_pool(np.maximum(began[queued] - free[queued], 0)))
         queues.append((rows[:0] if shop.outside[number] else rows, slack))
     for number in np.flatnonzero(shop.outside).tolist():
-        logged = (end - ready)[(station == number) & np.isfinite(end)]
+        logged = (end - ready)[(station == number) & np.isfinite(end) & (ready >= shop.history.since)]
         # An outside step without reports is the pause before the next one, where that did not have to queue.
-        after = skipped == number
+        after = (skipped == number) & (ready >= shop.history.since)
         prompt = after & (began > free + SECOND)
         pauses = (start - ready)[prompt if prompt.sum() >= 5 else after]
         moves[number] = np.sort((logged if len(logged) >= len(pauses) else pauses)[-_RECENT:])

@@ -69,7 +69,7 @@ def read_history(
         routings=steps,
         downtime=_downtime(downtime, runs, steps, clock, now),
         now=now,
-        since=float(runs["begun"].to_numpy().min()),
+        since=runs.select(pl.coalesce("end", "begun").min()).item(),
         clock=clock,
         shows_running=runs["end"].has_nulls(),
     )

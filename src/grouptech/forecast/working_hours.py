@@ -67,10 +67,12 @@ class Calendar:
         )
         self._first = (min(history.since, history.jobs["release"][0]) // WEEK - 1) * WEEK
         self._last = history.now + min(history.horizon, 150 * WEEK)
-        self._recent = history.now - 16 * WEEK
+        self._recent = max(history.now - 16 * WEEK, history.since - SECOND)
         events = work_events(history.runs.filter(~pl.col("marker")))
         self._pattern = _open_slots(events[events > self._recent], np.ones(_SLOTS, bool))
-        self._silences = _silences(events, self._hours(self._weekly(self._pattern), _NONE))
+        self._silences = _silences(
+            events[events >= history.since], self._hours(self._weekly(self._pattern), _NONE)
+        )
         self.shop = self.of([], np.empty(0))
 
     def of(self, names: list[str], events: Floats) -> Hours:

@@ -40,7 +40,15 @@ DOWNTIME = Columns(
 )
 _LENIENT = Columns(*(role.optional() for role in CALENDAR.roles.values()))
 _CLOSED = r"(?i)^(?:y|yes|true|x|1|ja|是|off)$|holiday|closed|shutdown|maintenance|feiertag|休|假|停"
-_DAYS = ("mo|一", "tu|di|二", "we|mi|三", "th|do|四", "fr|五", "sa|六", "su|so|日|天")
+_DAYS = (
+    "mondays montags 一",
+    "tuesdays dienstags 二",
+    "wednesdays weds mittwochs 三",
+    "thursdays donnerstags 四",
+    "fridays freitags 五",
+    "saturdays samstags sonnabends 六",
+    "sundays sonntags 日 天",
+)
 _GROUPS = {
     "daily|all|every ?day|täglich|每天": "mo-su",
     "weekdays?|workdays?|工作日": "mo-fr",
@@ -56,6 +64,8 @@ def read_shifts(source: TableSource, name: str = "calendar") -> pl.DataFrame:
     table = read_sheet(source, CALENDAR, name).typed(_LENIENT)
     if "date" not in table:
         table.sheet.typed(CALENDAR)
+    if "weekday" not in table and "date" not in table and table.frame["start"].str.contains(CLOCK_ONLY).all():
+        note(_("The calendar names no weekdays, so its shifts apply to every day."))
     absent = [pl.lit(None, pl.String).alias(role) for role in CALENDAR.roles if role not in table]
     frame = table.frame.with_columns(absent)
     if "date" not in table:
@@ -124,6 +134,7 @@ def _weekdays(table: Table, text: pl.Series) -> pl.Series:
     found = []
     for cell, row in zip(text, table.frame["row"], strict=True):
         words = re.sub("星期|礼拜|周(?!末)", "", (cell or "daily").lower())
+        words = re.sub("(?<=[一二三四五六日天])(?=[一二三四五六日天])", ",", words)
         for pattern, span in _GROUPS.items():
             words = re.sub(pattern, span, words)
         days: list[int] = []
@@ -144,4 +155,7 @@ def _weekdays(table: Table, text: pl.Series) -> pl.Series:
 def _weekday(word: str, monday: int) -> int:
     if word.isdecimal():
         return int(word) - monday if int(word) - monday < 7 else -1
-    return next((day for day, pattern in enumerate(_DAYS) if re.match(pattern, word)), -1)
+    word = word.rstrip(".")
+    days = [day for day, names in enumerate(_DAYS) if word and any(n.startswith(word) for n in names.split())]
+    # "So" is Sunday, although "Sonnabend" begins with it too.
+    return days[-1] if days and (len(word) > 1 or len(days) == 1) else -1
