@@ -17,7 +17,7 @@ from grouptech.report import Block, Chart, Heatmap, Matrix, Plot, Series
 from grouptech.running import map_tasks
 
 _MOST_ROWS, _MOST_COLUMNS = 110, 60
-_MOST_SWEPT_LINKS = 40_000
+_MOST_SWEPT_LINKS = 15_000
 
 
 class LazyCharts(Sequence[Chart]):
