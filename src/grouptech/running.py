@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
+from grouptech.blas import one_blas_thread
 from grouptech.errors import InputError
 from grouptech.messages import LANGUAGE, Language, _, using
 
@@ -88,10 +89,10 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
     """Run the block's tasks on `jobs` threads, or on the dask.distributed cluster at `scheduler`."""
     chosen = replace(_WORKERS.get(), threads=jobs or thread_count())
     if scheduler is None:
-        with using(_WORKERS, chosen):
+        with using(_WORKERS, chosen), one_blas_thread():
             yield
         return
-    with _cluster(scheduler) as cluster, using(_WORKERS, replace(chosen, cluster=cluster)):
+    with _cluster(scheduler) as cluster, using(_WORKERS, replace(chosen, cluster=cluster)), one_blas_thread():
         yield
 
 
@@ -105,7 +106,7 @@ def map_tasks(
     todo = list(tasks)
     pool = _WORKERS.get()
     cluster = None if local else pool.cluster
-    with progress(label, len(todo)) as stage:
+    with progress(label, len(todo)) as stage, one_blas_thread():
         if len(todo) <= 1 or (cluster is None and pool.threads == 1):
             outcomes = []
             for task in todo:

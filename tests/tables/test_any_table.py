@@ -301,3 +301,23 @@ def test_a_header_that_looks_like_a_pattern_is_only_a_header(tmp_path):
     for source in (frame, tmp_path / "ops.csv"):
         found = gt.mine_rules(source, column={"transaction": "^c$", "item": "*"}, min_support=0.5)
         assert sorted(found.tables["itemsets"][:, 0].to_list()) == [["Mill"], ["Saw"]]
+
+
+def test_a_row_of_units_joins_the_header(tmp_path):
+    (tmp_path / "in.csv").write_text("Details,,\nPart,Machine,Time\n,-,min\nP1,h,30\nP2,g,45\n")
+    sheet = read_sheet(tmp_path / "in.csv", COLUMNS, "table")
+    assert sheet.frame.to_dict(as_series=False) == {
+        "Part": ["P1", "P2"],
+        "Machine": ["h", "g"],
+        "Time (min)": ["30", "45"],
+    }
+
+
+def test_names_that_are_also_units_stay_data(read):
+    assert read("part,machine\nm,h\n1,g\n") == [("m", "h"), ("1", "g")]
+
+
+def test_a_row_that_groups_optional_columns_is_not_the_header(tmp_path):
+    (tmp_path / "in.csv").write_text("Details,,Values\nPart,Machine,Qty\nP1,Saw,3\n")
+    optional = Columns(PART.optional(), MACHINE.optional())
+    assert read_sheet(tmp_path / "in.csv", optional, "table").headers == ["Part", "Machine", "Qty"]

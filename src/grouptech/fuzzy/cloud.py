@@ -9,8 +9,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
+from grouptech.blas import one_blas_thread
 from grouptech.fuzzy import steps
-from grouptech.fuzzy.blas import one_blas_thread
 from grouptech.fuzzy.rounds import repeat_together
 from grouptech.fuzzy.steps import BLOCK, Floats
 from grouptech.running import map_tasks
@@ -83,7 +83,7 @@ class Cloud:
         centres += self._origin
         return centres
 
-    @one_blas_thread()
+    @one_blas_thread(compiled=True)
     def settle(self, start: Floats, m: float, tol: float, max_iter: int) -> FuzzyPartition:
         """Alternate memberships and centres until no centre moves by `tol` times the spread."""
         centres = np.ascontiguousarray(start - self._origin)
@@ -105,7 +105,7 @@ class Cloud:
         repeat_together([partial(steps.accumulate, *part) for part in parts], until=finished)
         return self.partition(centres + self._origin, m, iterations)
 
-    @one_blas_thread()
+    @one_blas_thread(compiled=True)
     def partition(self, centres: Floats, m: float, iterations: int = 0) -> FuzzyPartition:
         """The memberships that these centres give."""
         membership = np.empty((len(self.points), len(centres)))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 
-from grouptech.fuzzy.blas import one_blas_thread
+from grouptech.blas import one_blas_thread
 from grouptech.fuzzy.blind_spots import fuzziness_for, scattered, softest_safe, split_pairs
 from grouptech.fuzzy.cloud import Cloud, FuzzyPartition
 from grouptech.fuzzy.steps import Floats
@@ -103,7 +103,7 @@ class Pond:
         return self.cloud.partition(self.polish(population[0], rng).centres, self.m, shuffle)
 
 
-@one_blas_thread()
+@one_blas_thread(compiled=True)
 def leap_frogs(
     points: ArrayLike,
     *,

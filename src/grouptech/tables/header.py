@@ -6,7 +6,9 @@ from collections.abc import Sequence
 import polars as pl
 
 from grouptech.tables.grid import Grid
+from grouptech.tables.numbers import MISSING
 from grouptech.tables.roles import Columns
+from grouptech.tables.units import unit_named
 
 _SEARCHED_ROWS = 40
 _TOTAL = r"(?:grand |sub-? ?)?totals?|(?:gesamt|zwischen)?summe|gesamt(?:ergebnis)?|[合总總小]\s*[计計]|汇总"
@@ -29,7 +31,10 @@ def find_header(grid: Grid, columns: Columns, chosen: dict[str, str]) -> int:
     enough = max(min(2, width), min(width - 1, 0.75 * width))
     first_full = next(index for index, cells in enumerate(filled) if len(cells) >= enough)
     if not any(role.required for role in columns.roles.values()):
-        return _below_titles(first_full, filled, grid)
+        index = _below_titles(first_full, filled, grid)
+        named = [len(columns.candidates(cells, chosen)) for cells in filled[index : index + 2]]
+        # The upper of two header rows only groups the columns.
+        return index + (named[-1] > max(named[0], 1))
     best, most = first_full, 0
     for index, cells in enumerate(filled):
         if len(cells) > 300 and index > first_full:
@@ -55,6 +60,25 @@ def _below_titles(index: int, filled: list[list[str]], grid: Grid) -> int:
         if wordy and ((after_gap and wider) or (labelled and not filled[later][0].endswith((":", "：")))):
             return later
     return index
+
+
+def with_units(header: Row, body: pl.DataFrame) -> Row | None:
+    """The header with the units from the row below it, if that row holds only the units of numbers."""
+    if body.height < 2:
+        return None
+    joined = list(header)
+    found = False
+    for place, cell in enumerate(body.row(0)):
+        unit = str(cell or "-").strip("[]()（）")
+        if unit in MISSING or (place == 0 and unit.lower() in ("unit", "units", "einheit", "单位")):
+            continue
+        below = unit_named(unit) and body.to_series(place).slice(1).drop_nulls().head(1).to_list()
+        if not below or not re.fullmatch(r"[-+\d.,\s]+", str(below[0])):
+            return None
+        found = True
+        if (title := header[place]) and not re.search(rf"[(\[（]{re.escape(unit)}[)\]）]", title):
+            joined[place] = f"{title} ({unit})"
+    return joined if found else None
 
 
 def literal(header: str) -> str:

@@ -8,7 +8,7 @@ import polars as pl
 from grouptech.errors import InputError
 from grouptech.messages import _, listing, note
 from grouptech.tables.grid import Grid
-from grouptech.tables.header import Row, clutter, find_header, unique_headers
+from grouptech.tables.header import Row, clutter, find_header, unique_headers, with_units
 from grouptech.tables.roles import Columns, Role, named_headers
 from grouptech.tables.settings import reading
 from grouptech.tables.sheet import Sheet, Table, chosen_headers
@@ -85,6 +85,8 @@ def _sheet(grid: Grid, columns: Columns, name: str) -> Candidate:
         position = find_header(grid, columns, chosen_headers(columns, name))
         *titles, raw = body.head(position + 1).rows()
         body, rows = body.slice(position + 1), rows.slice(position + 1)
+        if joined := with_units(raw, body):
+            raw, body, rows = joined, body.slice(1), rows.slice(1)
         if grid.widths is not None:
             # The columns of delimited text are named by their place in the line.
             header_width = grid.widths[grid.rows[position] - 1]

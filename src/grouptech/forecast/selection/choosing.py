@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from grouptech.blas import one_blas_thread
 from grouptech.forecast.selection.binning import Floats
 from grouptech.forecast.selection.clustering import Clusters, Method, cluster_signals
 from grouptech.forecast.selection.signals import Flags, Indices, Signals, profile
 from grouptech.forecast.selection.stepwise import pick_stepwise
 from grouptech.forecast.selection.validation import Fold, deal_folds
-from grouptech.fuzzy.blas import one_blas_thread
 from grouptech.messages import _
 from grouptech.running import progress
 
@@ -46,7 +46,7 @@ class Curve:
         return int(self.counts[np.argmax(self.errors <= lowest + slack)])
 
 
-@one_blas_thread()
+@one_blas_thread(compiled=True)
 def choose_features(
     X: ArrayLike,
     y: ArrayLike,

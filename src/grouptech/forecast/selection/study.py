@@ -5,6 +5,7 @@ from typing import Annotated, Unpack
 import numpy as np
 import polars as pl
 
+from grouptech.blas import one_blas_thread
 from grouptech.forecast.selection.binning import Floats
 from grouptech.forecast.selection.choosing import choose, error_curve
 from grouptech.forecast.selection.clustering import Method
@@ -12,7 +13,6 @@ from grouptech.forecast.selection.comparison import compare_methods
 from grouptech.forecast.selection.findings import Findings
 from grouptech.forecast.selection.signals import MOST_SIGNALS, profile
 from grouptech.forecast.selection.validation import deal_folds
-from grouptech.fuzzy.blas import one_blas_thread
 from grouptech.messages import _, listing, ngettext, note
 from grouptech.options import MAIN, Count, Names, Pairs, Seed, Shared, names, pairs
 from grouptech.report import Result
@@ -26,7 +26,7 @@ _FEWEST_ROWS = 10
 
 
 @study
-@one_blas_thread()
+@one_blas_thread(compiled=True)
 def select_features(
     table: Annotated[TableSource, SIGNALS],
     *,

@@ -4,6 +4,7 @@ Ours are small and already run side by side. The library's own threads then spin
 other, which on a busy machine makes a product a thousand times slower.
 """
 
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -14,23 +15,25 @@ from threadpoolctl import ThreadpoolController
 
 _LOCK = threading.Lock()
 _RESTORE = ExitStack()
+_limited: set[ThreadpoolController] = set()
 _users = 0
 
 
 @cache
-def _libraries() -> ThreadpoolController:
-    # Compiled code uses SciPy's copy of the library, which can be found only once it is loaded.
-    import_module("scipy.linalg.cython_blas")
+def _libraries(_with_scipy: bool) -> ThreadpoolController:
+    """SciPy has its own copy of the library, which can be found only once it is loaded."""
     return ThreadpoolController().select(user_api="blas")
 
 
 @contextmanager
-def one_blas_thread() -> Iterator[None]:
-    """The limit holds for the whole process, so the first block to begin sets it and the last to end lifts it."""
+def one_blas_thread(*, compiled: bool = False) -> Iterator[None]:
+    """The limit holds for the whole process, so the last block to end lifts it. Kernels use SciPy's copy."""
     global _users
+    import_module("scipy.linalg.cython_blas" if compiled else "numpy")
     with _LOCK:
-        if not _users:
-            _RESTORE.enter_context(_libraries().limit(limits=1))
+        if (libraries := _libraries("scipy.linalg._fblas" in sys.modules)) not in _limited:
+            _RESTORE.enter_context(libraries.limit(limits=1))
+            _limited.add(libraries)
         _users += 1
     try:
         yield
@@ -39,3 +42,4 @@ def one_blas_thread() -> Iterator[None]:
             _users -= 1
             if not _users:
                 _RESTORE.close()
+                _limited.clear()

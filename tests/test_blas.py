@@ -1,6 +1,6 @@
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from grouptech.fuzzy.blas import one_blas_thread
+from grouptech.blas import one_blas_thread
 
 
 def threads():
