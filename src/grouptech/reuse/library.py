@@ -21,6 +21,7 @@ from grouptech.reuse.search import facet_weights, search
 from grouptech.reuse.similar import NewAssemblies, differences, match_table, similar_result
 from grouptech.reuse.steps import Experience, stored_experience
 from grouptech.reuse.store import Kind, Store, reading, remember, writing
+from grouptech.running import progress
 from grouptech.storage import FilePath
 from grouptech.study import study
 from grouptech.tables import TableSource
@@ -158,7 +159,12 @@ class CaseLibrary:
         new = NewAssemblies.read(bom, mates)
         with reading(self.path) as store:
             sources = past_plans(store, new.spelled_as_in(store), weights, start_from)
-        drafts = {name: Drafter(bill, plans).draft() for name, (bill, plans) in sources.items() if plans}
+        drafters = {name: Drafter(bill, plans) for name, (bill, plans) in sources.items() if plans}
+        drafts = {}
+        with progress(_("Drafting"), len(drafters)) as stage:
+            for name in list(drafters):
+                drafts[name] = drafters.pop(name).draft()
+                stage.advance()
         return draft_result(drafts, [name for name in sources if name not in drafts])
 
     @study

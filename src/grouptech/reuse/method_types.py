@@ -36,14 +36,17 @@ class MethodTypes:
             self.terms.append(
                 Term("method", next((n for n in names if Term("method", n) not in self.terms), words[0]))
             )
+        self.past = self._nearest(points)
+        """The types of the steps that these were found from."""
 
     def of(self, steps: Sequence[Step]) -> list[Term | None]:
         """Each step's method type, if it shares a word with any."""
-        if not self.terms:
-            return [None] * len(steps)
-        counts = self._counts.of(list(self._bag(step)) for step in steps)
-        closeness = weighted(counts, self._weights) @ self._centres.T
-        return [self.terms[row.argmax()] if row.any() else None for row in closeness]
+        return self._nearest(
+            weighted(self._counts.of(list(self._bag(step)) for step in steps), self._weights)
+        )
+
+    def _nearest(self, points: Matrix) -> list[Term | None]:
+        return [self.terms[row.argmax()] if row.any() else None for row in points @ self._centres.T]
 
     def _bag(self, step: Step) -> Iterator[tuple[str, str]]:
         """From the text alone, so that a step gets the same type with and without its labels."""

@@ -1,7 +1,8 @@
 """The rule base as a report, and a written plan checked against it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import polars as pl
@@ -53,7 +54,7 @@ class RuleBase:
         cls, experience: Experience, limits: Thresholds, method_types: int | None, seed: int
     ) -> "RuleBase":
         methods = MethodTypes(experience.steps, experience.vocabulary, method_types, seed)
-        transactions = _transactions(experience.steps, methods)
+        transactions = _transactions(experience.steps, methods.past)
         return cls(
             experience,
             methods,
@@ -79,20 +80,23 @@ class RuleBase:
         ]
         return pl.DataFrame(rows, _RULE, orient="row")
 
-    def firing(self, transactions: Sequence[Sequence[Term]]) -> list[list[Rule]]:
-        """For each transaction, the rules whose conditions it meets, surest first."""
-        by_first: dict[Term, list[Rule]] = {}
+    def firing(self, terms: Sequence[Term]) -> Iterator[Rule]:
+        """The rules whose conditions a transaction meets."""
+        check_cancelled()
+        held = set(terms)
+        return (
+            rule
+            for term in terms
+            for rule in self._by_first.get(term, ())
+            if held.issuperset(rule.conditions)
+        )
+
+    @cached_property
+    def _by_first(self) -> dict[Term, list[Rule]]:
+        found: dict[Term, list[Rule]] = {}
         for rule in self.rules:
-            by_first.setdefault(rule.conditions[0], []).append(rule)
-        fired = []
-        for terms in transactions:
-            check_cancelled()
-            held = set(terms)
-            met = [
-                rule for term in terms for rule in by_first.get(term, ()) if held.issuperset(rule.conditions)
-            ]
-            fired.append(sorted(met, key=lambda rule: -rule.sureness))
-        return fired
+            found.setdefault(rule.conditions[0], []).append(rule)
+        return found
 
 
 def rules_result(base: RuleBase, ask: str | None) -> Result:
@@ -128,7 +132,7 @@ def rules_result(base: RuleBase, ask: str | None) -> Result:
         _rules_headline(rules, ask),
         metrics={
             "rules": len(rules),
-            "coverage": sum(map(bool, base.firing(base.transactions))) / len(base.transactions),
+            "coverage": sum(any(base.firing(terms)) for terms in base.transactions) / len(base.transactions),
             "distinct_steps": len(experience.steps),
             "method_types": len(base.methods.terms),
         },
@@ -143,9 +147,12 @@ def check_result(base: RuleBase, plan: pl.DataFrame) -> Result:
     if not plan["tools"].count():
         note(_("The plan has no column of tools, so only what past steps name in their text was expected."))
     broken: list[tuple[Step, Rule]] = []
-    for step, fired in zip(steps, base.firing(_transactions(steps, base.methods)), strict=True):
-        missing = {rule.then: rule for rule in reversed(fired) if _breaks(step, rule, base.experience.steps)}
-        broken += [(step, rule) for rule in sorted(missing.values(), key=lambda rule: -rule.sureness)]
+    for step, terms in zip(steps, _transactions(steps, base.methods.of(steps)), strict=True):
+        missing: dict[Term, Rule] = {}
+        for rule in sorted(base.firing(terms), key=lambda rule: (not rule.is_advice, -rule.sureness)):
+            if _breaks(step, rule, base.experience.steps):
+                missing.setdefault(rule.then, rule)
+        broken += [(step, rule) for rule in missing.values()]
     places = [
         (step.assembly, step.number, step.text, [term.name for term in step.needs(rule.then.field)])
         for step, rule in broken
@@ -167,10 +174,8 @@ def check_result(base: RuleBase, plan: pl.DataFrame) -> Result:
     )
 
 
-def _transactions(steps: Sequence[Step], methods: MethodTypes) -> list[list[Term]]:
-    return [
-        [*step.terms, *filter(None, [method])] for step, method in zip(steps, methods.of(steps), strict=True)
-    ]
+def _transactions(steps: Sequence[Step], methods: Sequence[Term | None]) -> list[list[Term]]:
+    return [[*step.terms, *filter(None, [method])] for step, method in zip(steps, methods, strict=True)]
 
 
 def _breaks(step: Step, rule: Rule, past: Sequence[Step]) -> bool:

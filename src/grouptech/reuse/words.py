@@ -50,11 +50,13 @@ _BEFORE_DATUM = re.compile(
 )
 
 
+@lru_cache(maxsize=16)
 def folded(text: str) -> str:
     """Full-width letters as plain ones, and `6x20` as `6×20`, at the same positions."""
     return _TIMES.sub("×", text.translate(_FOLD))
 
 
+@lru_cache(maxsize=4096)
 def tokens(text: str) -> Phrase:
     return tuple(map(_stem, _TOKEN.findall(folded(text))))
 

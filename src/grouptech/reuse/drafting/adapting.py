@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 
 from grouptech.messages import _, listing
 from grouptech.reuse.drafting.bill import Bill, Part, replacements
@@ -12,6 +13,8 @@ from grouptech.reuse.drafting.rewriting import DraftStep, recountable, rewritten
 from grouptech.running import check_cancelled
 
 _SAME_STEP = 0.7
+_CONSULTED = 10
+"""How many of the closest plans that could answer a question are asked."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Drafter:
         self._placer = Placer(self._base, plans)
         self._counterparts = cache(self._find_counterparts)
         self._recountable = cache(recountable)
+        self._by_parts = cache(self._find_by_parts)
         self._reasons = cache(self._find_reasons)
 
     def draft(self) -> Draft:
@@ -87,11 +91,10 @@ class Drafter:
         if step.subjects:
             return step.subjects
         before, after = plan.beside(plan.steps.index(step))
-        having = [other for other in self._plans if step.pattern in other.patterns]
+        witnesses = {plan, *islice(self._plans, 2 * _CONSULTED)}
+        having = [other for other in witnesses if step.pattern in other.patterns]
         # Only plans that are otherwise alike show that a part makes the difference.
-        lacking = [
-            other for other in self._plans if step.pattern not in other.patterns and other.is_like(plan)
-        ]
+        lacking = [other for other in witnesses if step.pattern not in other.patterns and other.is_like(plan)]
 
         def explains(part: Part) -> bool:
             if not all(part.kind in other.bill.kinds for other in having):
@@ -117,16 +120,26 @@ class Drafter:
         new = [part for part in wanted if part not in plan.bill]
         # A taper bearing is not fitted like the ball bearing that it replaces, so its step may read differently.
         kinds = {part.kind for part in self._now(step.subjects, plan)} - plan.bill.kinds
-        for other in self._plans:
-            known = sum(part in other.bill for part in new)
-            if other is plan or not (known == len(new) or (kinds and kinds <= other.bill.kinds)):
-                continue
-            for precedent in other.steps:
-                if self._now(precedent.parts, other) == wanted and not self._absent(precedent.parts, other):
-                    fit = resemblance(step, precedent)
-                    same_job = kinds and plan.is_only_step_for(step) and other.is_only_step_for(precedent)
-                    if fit >= _SAME_STEP or (same_job and precedent.subjects):
-                        yield (known, fit), precedent, other
+        others = (
+            other
+            for other in self._plans
+            if other is not plan
+            and (all(part in other.bill for part in new) or (kinds and kinds <= other.bill.kinds))
+        )
+        for other in islice(others, _CONSULTED):
+            for precedent in self._by_parts(other).get(frozenset(wanted), ()):
+                fit = resemblance(step, precedent)
+                same_job = kinds and plan.is_only_step_for(step) and other.is_only_step_for(precedent)
+                if fit >= _SAME_STEP or (same_job and precedent.subjects):
+                    yield (sum(part in other.bill for part in new), fit), precedent, other
+
+    def _find_by_parts(self, plan: Plan) -> dict[frozenset[Part], list[PlanStep]]:
+        """The steps that need no absent part, by the parts of the new bill that they would handle."""
+        found: dict[frozenset[Part], list[PlanStep]] = {}
+        for step in plan.steps:
+            if not self._absent(step.parts, plan):
+                found.setdefault(frozenset(self._now(step.parts, plan)), []).append(step)
+        return found
 
     def _rewritten(self, step: PlanStep, plan: Plan) -> DraftStep:
         drafted = rewritten(step, self._counterparts(plan), self._recountable(plan))
@@ -136,7 +149,7 @@ class Drafter:
 
     def _steps_for(self, part: Part) -> list[tuple[Plan, PlanStep]]:
         """What the closest plan with this part, or else with one of its kind, does for it."""
-        offers = list(self._offers(part))
+        offers = list(islice(self._offers(part), _CONSULTED))
         if not offers:
             return []
         # A step that also needs parts which the new bill lacks was written for another place.

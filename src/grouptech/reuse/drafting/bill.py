@@ -33,6 +33,9 @@ class Part:
     quantity: float
     bulk: bool
 
+    def __hash__(self) -> int:
+        return hash(self.key)
+
     @cached_property
     def called(self) -> PartName:
         return split_name(self.description)
@@ -85,10 +88,6 @@ class Bill:
                         found.append(Reference(mention.start, mention.end, *fitting[0]))
                     break
         return found
-
-    def labelled(self, label: str) -> list[Part]:
-        """The parts that a step's column of parts means."""
-        return list(dict.fromkeys(reference.part for reference in self.references(label)))
 
     @cached_property
     def _finder(self) -> Finder[tuple[Part, Form]]:

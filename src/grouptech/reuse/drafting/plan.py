@@ -1,7 +1,7 @@
 """A past plan, with the parts that each of its steps is about."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -23,7 +23,7 @@ class PlanStep:
     def text(self) -> str:
         return str(self.row["text"])
 
-    @property
+    @cached_property
     def parts(self) -> list[Part]:
         return list(dict.fromkeys([*self.subjects, *(reference.part for reference in self.references)]))
 
@@ -47,22 +47,20 @@ class Plan:
 
     @cached_property
     def steps(self) -> list[PlanStep]:
-        steps = [PlanStep(row, self.bill.references(row["text"]), []) for row in self.rows]
+        references = [self.bill.references(row["text"]) for row in self.rows]
         labels = [
-            [part for label in items_of(row["parts"]) for part in self.bill.labelled(label)]
+            [place for label in items_of(row["parts"]) for place in self.bill.references(label)]
             for row in self.rows
         ]
-        uses = Counter(part for step in steps for part in step.parts)
-        seen: set[Part] = set()
-        for step, labelled in zip(steps, labels, strict=True):
-            # Unless labels say, a step is about the parts that it brings in, or else the rarest that it names.
-            bases = {place.part for place in step.references if receives(step.text, place.start)}
-            named = [part for part in step.parts if part not in bases] or step.parts
-            new = [part for part in named if part not in seen]
-            rarest = [part for part in named if uses[part] == min(uses[other] for other in named)]
-            step.subjects = list(dict.fromkeys(labelled)) or ([] if any(labels) else new or rarest)
-            seen.update(step.parts)
-        return steps
+        handled = [
+            list(dict.fromkeys(place.part for place in places))
+            for places in (labels if any(labels) else references)
+        ]
+        bases = [
+            {place.part for place in places if receives(row["text"], place.start)}
+            for row, places in zip(self.rows, references, strict=True)
+        ]
+        return list(map(PlanStep, self.rows, references, _subjects(handled, bases)))
 
     @cached_property
     def patterns(self) -> set[Phrase]:
@@ -78,6 +76,19 @@ class Plan:
 
     def is_only_step_for(self, step: PlanStep) -> bool:
         return sum(other.subjects == step.subjects for other in self.steps) == 1
+
+
+def _subjects(handled: Sequence[list[Part]], bases: Sequence[set[Part]]) -> Iterator[list[Part]]:
+    """A step is about the parts that it brings in, or else the rarest, but not what they are fitted to."""
+    uses = Counter(part for parts in handled for part in parts)
+    seen: set[Part] = set()
+    for parts, receiving in zip(handled, bases, strict=True):
+        fitted = [part for part in parts if part not in receiving] or parts
+        fewest = min((uses[part] for part in fitted), default=0)
+        yield [part for part in fitted if part not in seen] or [
+            part for part in fitted if uses[part] == fewest
+        ]
+        seen.update(parts)
 
 
 def resemblance(one: PlanStep, other: PlanStep) -> float:

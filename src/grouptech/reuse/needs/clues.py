@@ -11,27 +11,37 @@ from grouptech.reuse.vocabulary import Term
 from grouptech.reuse.words import FILLERS, STOPS, Phrase, is_han
 
 PRIORS = np.array([2.0, 2.0, 2.0, 1.0, 1.0])
-"""The weights before any step is seen: named in full; share of the name; its square; pairs; its noun."""
+"""The weights before any step is seen: named in full; share of the name; its cube; pairs; its noun."""
+
+
+Split = Callable[[Phrase], Sequence[Hashable]]
+
+
+class _Shares:
+    """What share of each name a text has. A piece that many steps have, such as "open", counts for little."""
+
+    def __init__(
+        self, split_name: Split, split_text: Split, names: Sequence[Phrase], texts: Sequence[Phrase]
+    ) -> None:
+        self._counts, self._split = Counts(), split_text
+        of_names = self._counts.of(map(split_name, names))
+        roots = weighted(of_names, rarity(self._counts.of(map(split_text, texts))))
+        self._shares = (roots * roots).T.tocsr()
+
+    def of(self, texts: Sequence[Phrase]) -> Matrix:
+        return self._counts.of(map(self._split, texts)).sign() @ self._shares
 
 
 class Clues:
     def __init__(self, terms: Sequence[Term], texts: Sequence[Phrase], names: Sequence[Phrase]) -> None:
         self._places = {term: place for place, term in enumerate(terms)}
-        self._kinds = []
-        splits: list[Callable[[Phrase], Sequence[Hashable]]] = [_words, _pairs, _noun]
-        for split in splits:
-            counts = Counts()
-            of_names = counts.of(map(split, names))
-            # A word that many steps have, such as "open", says little about an "open end wrench".
-            shares = weighted(of_names, rarity(counts.of(map(_words if split is _noun else split, texts))))
-            self._kinds.append((counts, (shares * shares).T.tocsr()))
+        self._words = _Shares(_words, _words, names, texts)
+        self._pairs = _Shares(_pairs, _pairs, names, texts)
+        self._noun = _Shares(_noun, _words, names, texts)
 
     def of(self, texts: Sequence[Phrase], named: Sequence[Sequence[Term]]) -> Matrix:
         """Steps by (term * number of clues + clue)."""
-        words, pairs, noun = (
-            counts.of(map(split, texts)).sign() @ shares
-            for (counts, shares), split in zip(self._kinds, (_words, _pairs, _words), strict=True)
-        )
+        words, pairs, noun = self._words.of(texts), self._pairs.of(texts), self._noun.of(texts)
         hits = np.array(
             [(row, self._places[t]) for row, terms in enumerate(named) for t in terms], int
         ).reshape(-1, 2)

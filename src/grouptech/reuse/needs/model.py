@@ -20,7 +20,7 @@ from grouptech.running import progress
 
 _MOST_SETS = 500
 _PASSES = 6
-_UPDATES = (4_000, 200_000)
+_UPDATES = (4_000, 100_000)
 _RATE = 0.5
 _PENALTY = 0.3
 _CLUE_PENALTY = 0.3
