@@ -61,6 +61,11 @@ def test_status_words_match_whole(log_of):
     assert open_orders(log, orders=listed) == {"REL PCNF PDLV", "未完工", "Not finished"}
 
 
+def test_a_log_of_cancelled_orders_gets_a_message(log_of):
+    with pytest.raises(InputError, match="cancelled"):
+        open_orders(log_of([("A", "Saw", 1, 2)]), orders=pl.DataFrame({"order": ["A"], "status": ["Void"]}))
+
+
 def test_todays_status_says_nothing_about_an_earlier_moment(log_of):
     log = log_of([("A", "Saw", 1, 2, "P"), ("A", "Pack", 50, 51, "P")], "part")
     options = {"orders": pl.DataFrame({"order": ["A"], "status": ["TECO"]}), "routings": ROUTE}

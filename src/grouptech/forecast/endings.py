@@ -7,6 +7,7 @@ from difflib import get_close_matches
 import numpy as np
 import polars as pl
 
+from grouptech.errors import InputError
 from grouptech.forecast.clock import DAY, SECOND, WEEK, Floats
 from grouptech.forecast.history import History
 from grouptech.forecast.routes import route_bounds
@@ -25,6 +26,8 @@ class Endings:
     done: Sequence[str]
     usual: Mapping[str, float]
     """For each operation that often ends an order: how often nothing follows it."""
+    doubt: float = 0.0
+    """For this many hours after its last run, a finished order may still look open."""
 
 
 def closing_operations(wanted: list[str], log: Table, history: History) -> list[str]:
@@ -80,6 +83,7 @@ def settle(history: History, endings: Endings) -> tuple[History, Endings]:
         by_habit, usual = _by_habit(runs, history.now, endings.usual)
         jobs = _finish(jobs, by_habit.filter(~jobs["routed"].gather(by_habit["job"])), "habit")
     jobs = _by_status(jobs)
+    doubt = _doubt(runs, usual) if 5 * (jobs["rule"] == "habit").sum() > jobs["rule"].count() else 0.0
     _explain(jobs, endings.done, list(usual))
     runs = (
         runs.sort("position")
@@ -88,7 +92,9 @@ def settle(history: History, endings: Endings) -> tuple[History, Endings]:
     )
     kept = jobs.select("order", "part", "quantity", "priority", "release", "due", "finish")
     settled = replace(history, jobs=kept, runs=runs).only(jobs["status"].ne_missing("cancelled"))
-    return settled, replace(endings, usual=usual)
+    if settled.runs.is_empty():
+        raise InputError(_("Every order in the log is cancelled according to its status."), input="orders")
+    return settled, replace(endings, usual=usual, doubt=doubt)
 
 
 def _dated_last(runs: pl.DataFrame) -> pl.DataFrame:
@@ -216,6 +222,16 @@ def _by_habit(
     closed = whole.filter(prior > 0.8)["job"].implode()
     trailing = runs.filter("final", pl.col("job").is_in(closed), pl.col("idle") > WEEK).select("job", "end")
     return pl.concat([over, trailing]).unique("job", maintain_order=True), usual
+
+
+def _doubt(runs: pl.DataFrame, usual: Mapping[str, float]) -> float:
+    """How long an order must be idle after an operation that only sometimes ends it, to count as over."""
+    waits = [
+        runs.filter(operation=name)["gap"].quantile(1 - rate / (1 - rate)) or 0.0
+        for name, rate in usual.items()
+        if rate < 0.5
+    ]
+    return max(waits, default=0.0)
 
 
 def _share_longer(pauses: pl.DataFrame, last: pl.DataFrame) -> Floats:

@@ -47,23 +47,27 @@ class Model:
 
     @classmethod
     def train(cls, shop: Shop, endings: Endings, method: Method, seed: int) -> "Model":
-        history = shop.history
+        # In the last hours, finishes that cannot be told yet would look like a standstill.
+        now, since = shop.history.now, shop.history.since
+        history = (
+            shop.given.until(now - min(endings.doubt, (now - since) / 4)) if endings.doubt else shop.given
+        )
         if method == "replay" and not shop.routed.any():
             message = _("The shop cannot be replayed: its log shows no usual routes. Add --routings.")
             raise InputError(message, option="method")
         folds = [np.empty(0), *fold_moments(history)]
-        task = partial(run_fold, shop.given, method)
+        task = partial(run_fold, history, method)
         (learnt, _none), *tested = map_seeded(task, folds, seed=seed, label=_("Training and backtesting"))
         methods = _available(shop, learnt, method)
         parts = [part for _learnt, found in tested for part in found]
         cases = Cases.joined(parts) if parts else None
         if cases is None or methods[0] not in cases.by_method:
             _note_short_log(history, methods[0])
-            return cls(method, endings, learnt, Blend({methods[0]: 1.0}), None, history.now)
+            return cls(method, endings, learnt, Blend({methods[0]: 1.0}), None, now)
         methods, hours = [name for name in methods if name in cases.by_method], _clock(shop, methods)
         blend = learn_blend(cases, methods, history.now, hours)
         backtest = Backtest.of(cases, held_out_forecasts(cases, methods, history.now, hours), history.now)
-        return cls(method, endings, learnt, blend, backtest, history.now)
+        return cls(method, endings, learnt, blend, backtest, now)
 
     def forecast(self, shop: Shop, seed: int) -> Forecast:
         history = shop.history

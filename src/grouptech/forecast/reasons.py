@@ -6,11 +6,10 @@ import numpy as np
 import polars as pl
 
 from grouptech.forecast.clock import DAY, Floats, Ints
-from grouptech.forecast.methods import MIDDLE
+from grouptech.forecast.history import History
 from grouptech.forecast.present import positions
 from grouptech.forecast.shop import Shop
 from grouptech.forecast.shop_state import ShopState
-from grouptech.forecast.usual import Usual
 from grouptech.messages import _, ngettext
 
 _MOST_REASONS = 3
@@ -33,16 +32,16 @@ def _work(hours: float) -> str:
     return _("{hours:,.0f} h", hours=hours) if hours >= 10 else _("{hours:.1f} h", hours=hours)
 
 
-def explain(state: ShopState, usual: Usual) -> pl.DataFrame:
-    """`order, state, place, stalled, reasons` for each open order, from the part that has furthest to go."""
+def explain(state: ShopState) -> pl.DataFrame:
+    """`order, state, last_operation, machine, stalled, reasons`, from each order's part with furthest to go."""
     shop, history = state.shop, state.shop.history
     where = positions(shop)
-    jobs = where["job"].to_numpy()
-    where = pl.concat(
-        [where, history.jobs[jobs].select("order", "release", "due"), _ahead(state, where)], how="horizontal"
+    facts = history.jobs[where["job"]].select("order", "release", "due")
+    where = pl.concat([where, facts, _ahead(state, where)], how="horizontal")
+    where = where.join(
+        _usual_rest(history), on="operation", how="left", nulls_equal=True, maintain_order="left"
     )
-    where = where.with_columns(usual=usual.predict(history, jobs)[:, MIDDLE])
-    where = where.sort("order", "stalled", "to_go", "usual", maintain_order=True).unique(
+    where = where.sort("order", "stalled", "to_go", "usual", "job").unique(
         "order", keep="last", maintain_order=True
     )
     waiting = pl.when(pl.col("operation").is_null()).then(pl.lit("released")).otherwise(pl.lit("waiting"))
@@ -63,6 +62,16 @@ def explain(state: ShopState, usual: Usual) -> pl.DataFrame:
             [_reasons(shop, job) for job in where.iter_rows(named=True)], dtype=pl.List(pl.String)
         ),
     )
+
+
+def _usual_rest(history: History) -> pl.DataFrame:
+    """`operation, usual`: the median hours from it to the finish. No operation stands for the release."""
+    runs = history.pauses.select(
+        "operation", usual=history.jobs["finish"].gather(history.runs["job"]) - pl.col("seen")
+    )
+    releases = pl.DataFrame({"usual": history.lead_times})
+    both = pl.concat([runs, releases], how="diagonal").filter(pl.col("usual") > 0)
+    return both.group_by("operation").agg(pl.col("usual").median())
 
 
 def _ahead(state: ShopState, where: pl.DataFrame) -> pl.DataFrame:
@@ -158,21 +167,27 @@ def _reasons(shop: Shop, job: dict[str, Any]) -> list[str]:
         found.append(
             _("Its last step is under way at {machine}", machine=names[job["holds"]] or job["operation"])
         )
-    elif job["operation"]:
-        found.append(
-            _(
-                "Orders at {operation} usually need {duration} more",
-                operation=job["operation"],
-                duration=duration(job["usual"]),
-            )
-        )
-        if not job["stalled"] and job["holds"] < 0 and job["idle"] >= DAY:
-            found.append(_("It has waited for {duration}", duration=duration(job["idle"])))
     else:
+        found += _without_a_route(job)
+    return found[:_MOST_REASONS]
+
+
+def _without_a_route(job: dict[str, Any]) -> list[str]:
+    operation, usual, found = job["operation"], job["usual"], []
+    if usual and operation:
         found.append(
             _(
-                "New orders usually need {duration}",
-                duration=duration(job["usual"] - max(job["release"] - history.now, 0)),
+                "After {operation}, orders usually take {duration}",
+                operation=operation,
+                duration=duration(usual),
             )
         )
-    return found[:_MOST_REASONS]
+    elif usual:
+        found.append(_("New orders usually take {duration}", duration=duration(usual)))
+    if job["holds"] >= 0:
+        found.append(_("{operation} is under way", operation=operation))
+    elif operation is None:
+        found.append(_("No work has been reported yet"))
+    elif not job["stalled"]:
+        found.append(_("It has waited for {duration}", duration=duration(job["idle"])))
+    return found

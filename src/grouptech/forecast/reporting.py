@@ -21,7 +21,7 @@ _LEAST_CHANCE = 0.01
 
 def forecast_report(shop: Shop, model: Model, forecast: Forecast) -> Result:
     history, state = shop.history, ShopState(shop)
-    orders, machines = _orders(state, model, forecast), _machines(state)
+    orders, machines = _orders(state, forecast), _machines(state)
     tables = {"orders": orders, "machines": machines}
     metrics = _metrics(orders, machines, model)
     if model.backtest:
@@ -69,7 +69,7 @@ def forecast_report(shop: Shop, model: Model, forecast: Forecast) -> Result:
     )
 
 
-def _orders(state: ShopState, model: Model, forecast: Forecast) -> pl.DataFrame:
+def _orders(state: ShopState, forecast: Forecast) -> pl.DataFrame:
     """The likeliest to be late first, and otherwise the first to finish."""
     history, hours = state.shop.history, forecast.hours
     facts = history.facts_of(forecast.orders)
@@ -88,7 +88,7 @@ def _orders(state: ShopState, model: Model, forecast: Forecast) -> pl.DataFrame:
         remaining_hours=hours[:, MIDDLE],
         low_hours=hours[:, LOW],
         high_hours=hours[:, HIGH],
-    ).join(explain(state, model.learnt.usual), on="order", how="left", maintain_order="left")
+    ).join(explain(state), on="order", how="left", maintain_order="left")
     # A date to promise is one that is kept nine times in ten.
     orders = orders.with_columns(quote=pl.when(state="not released").then(pl.col("latest").dt.date()))
     order = [
