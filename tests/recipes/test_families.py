@@ -113,6 +113,16 @@ def test_slices_of_one_cloud_are_said_to_overlap(found):
     assert "shade into each other" not in found.headline
 
 
+@pytest.mark.parametrize("count", [None, 3])
+def test_columns_that_move_together_do_not_slice_a_family(count, agreement):
+    rng, truth = np.random.default_rng(0), np.arange(600) % 3
+    values = rng.normal(size=(600, 1)) + rng.normal(0, 0.6, (600, 8)) + rng.normal(0, 3, (3, 8))[truth]
+    result = gt.group_recipes(pl.DataFrame(values), families=count)
+    assert result.metrics["families"] == 3
+    assert agreement(result, truth) > 0.97
+    assert result.metrics["stability"] > 0.8
+
+
 def test_shuffling_and_renaming_keep_the_families(agreement):
     table, truth = planted_table(400, 20, (0.5, 0.3, 0.2), subspace=(6, 10))
     order = np.random.default_rng(1).permutation(len(table))

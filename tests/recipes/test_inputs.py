@@ -158,6 +158,7 @@ def test_a_workbooks_sheets_are_found_and_joined(plant, tmp_path):
     sheets = {"Cover": cover, "Lines": plant.materials, "Heads": plant.recipes}
     expected = read(plant.recipes, plant.materials)[0]
     assert read(save_workbook(tmp_path / "all.xlsx", sheets))[0] == expected
+    assert len(gt.group_recipes(tmp_path / "all.xlsx", by="Shade").tables["recipes"]) == len(expected)
     del sheets["Heads"]
     assert read(save_workbook(tmp_path / "list.xlsx", sheets))[0] == read(plant.materials)[0]
 

@@ -62,7 +62,9 @@ class RecipeClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         if self.n_clusters is not None:
             check_scalar(self.n_clusters, "n_clusters", (int, np.integer), min_val=1, max_val=MAX_FAMILIES)
         check_scalar(self.neighbours, "neighbours", (int, np.integer), min_val=1)
-        check_scalar(self.density, "density", (int, float), min_val=0, max_val=1)
+        check_scalar(
+            self.density, "density", (int, float), min_val=0.5, max_val=1, include_boundaries="right"
+        )
         sheet = self._sheet(X, reset=True)
         wide = read_wide(sheet, types=self.types, keep=() if hasattr(X, "columns") else sheet.headers)
         features, values = wide.features, wide.values

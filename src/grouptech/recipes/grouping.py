@@ -10,11 +10,12 @@ from numpy.random import Generator
 
 from grouptech.messages import _
 from grouptech.recipes.bins import Bins, Ints, echo_weights
-from grouptech.recipes.count import are_slices, choose_count, count_against_chance, scattered_family
+from grouptech.recipes.count import choose_count, count_against_chance, is_complete
 from grouptech.recipes.families import Families, Placement
 from grouptech.recipes.handful import HANDFUL, beats_chance, link
 from grouptech.recipes.mixture import Fit, Ladder, Sample, as_memberships, estimate, improve
 from grouptech.recipes.search import descend, refined, search, search_shuffled, with_count
+from grouptech.recipes.separation import are_slices, join_slices, scattered_family, separations
 from grouptech.recipes.subspace import find_subspaces
 from grouptech.running import map_seeded
 from grouptech.tables.wide import Feature, Floats
@@ -78,7 +79,7 @@ def group(
     everyone = Sample(bins, codes, echo_weights(bins, codes[order[:2000]]))
     if count == 1 or not varies(values):
         labels = np.zeros(len(values), np.int64)
-        regroup = partial(_regroup, everyone, 1)
+        regroup = partial(_regroup, everyone, 1, False)
         return Grouping(everyone, *_described(everyone, labels, values), lambda: iter([labels]), regroup)
     if method == "mixture" and len(values) <= HANDFUL:
         return _by_linkage(features, values, everyone, count, seed)
@@ -112,63 +113,82 @@ def _by_linkage(
 def _by_mixture(
     features: Sequence[Feature], values: Floats, everyone: Sample, order: Ints, count: int | None, seed: int
 ) -> Grouping:
-    sample = everyone.take(order[:_SEARCHED])
-    ladder, found = _searched(sample, count, seed)
-    if found == 1 and everyone.weights.min() < 0.8:
-        # Two columns that agree are weak evidence, but here they are all there is.
-        everyone = replace(everyone, weights=np.ones(len(features)))
-        sample = everyone.take(order[:_SEARCHED])
-        ladder, found = _searched(sample, count, seed)
-    if found == 1 and len(sample) <= _SMALL:
-        found = count_against_chance(ladder, search_shuffled(sample, 8, seed))
+    """`order` is a shuffle of the recipes. The search sees the first few thousand, and the refit some more."""
+    sample, ladder, natural = _searched(everyone.take(order[:_SEARCHED]), count, seed)
+    everyone = replace(everyone, weights=sample.weights)
 
     def alternatives() -> Iterator[Ints]:
         return (fit.mixture.scores(everyone).argmax(axis=1) for fit in ladder.values())
 
-    def scattered(fit: Fit, among: Sample) -> int | None:
-        return scattered_family(features, _rows(values, order[: len(among)]), among, fit)
-
-    if count and count + 1 in ladder and scattered(ladder[count + 1], sample) is not None:
-        found += 1
-    if found == 1 or found not in ladder:
+    searched = _rows(values, order[:_SEARCHED])
+    owners, join = _owners(features, searched, sample, ladder, natural, count)
+    regroup = partial(_regroup, everyone, len(owners), join)
+    if len(owners) == 1 or len(owners) not in ladder:
         labels = np.full(len(values), -1)
         if count:
             labels = _spread(everyone, order[:_SEARCHED], with_count(sample, ladder, count))
-        regroup = partial(_regroup, everyone, found)
         return Grouping(everyone, *_described(everyone, labels, values), alternatives, regroup)
-    fit = ladder[found]
+    fit = ladder[len(owners)]
+    overlapping = are_slices(separations(sample, fit), owners, fit.mixture.proportions)
     if len(values) > _SEARCHED:
         sample = everyone.take(order[:_REFINED])
-        fit = improve(
-            sample, as_memberships(fit.mixture.scores(sample).argmax(axis=1), found), 5, fit.mixture
-        )
-        fit = fit if count else refined(sample, fit, seed, _STARTING_COUNTS[-1])
-    kept = np.arange(len(fit.mixture)) != (None if found == count else scattered(fit, sample))
-    owners = _by_size(np.where(kept, np.arange(len(kept)), -1), fit.labels)
-    families = Families.of(sample, fit.mixture, fit.labels, owners, values)
-    regroup = partial(_regroup, everyone, len(owners))
+        start = as_memberships(fit.mixture.scores(sample).argmax(axis=1), len(owners))
+        if len((refit := improve(sample, start, 5, fit.mixture)).mixture) < len(owners):
+            refit = Fit(fit.mixture, start, fit.gain)
+        fit = refit if count else refined(sample, refit, seed, _STARTING_COUNTS[-1])
+        owners = np.append(owners, owners.max() + 1 + np.arange(len(fit.mixture) - len(owners)))
+        regroup = partial(_regroup, everyone, len(owners), join)
+    families = Families.of(sample, fit.mixture, fit.labels, _by_size(owners, fit.labels), values)
     return Grouping(
-        everyone,
-        families,
-        families.place(values, everyone.codes),
-        alternatives,
-        regroup,
-        are_slices(sample, fit),
+        everyone, families, families.place(values, everyone.codes), alternatives, regroup, overlapping
     )
+
+
+def _owners(
+    features: Sequence[Feature],
+    values: Floats,
+    sample: Sample,
+    ladder: Ladder,
+    natural: int,
+    count: int | None,
+) -> tuple[Ints, bool]:
+    """The family of each component of the rung to use, -1 for the strays; and whether slices were joined."""
+
+    def of(components: int, *, join: bool) -> Ints:
+        fit = ladder[components]
+        owners = join_slices(separations(sample, fit)) if join else np.arange(components)
+        strays = scattered_family(features, values, sample, fit)
+        return _by_size(np.where(np.arange(components) == strays, -1, owners), fit.labels)
+
+    if natural > 1:
+        owners = of(natural, join=True)
+        join = not is_complete(ladder, natural) or owners.max() + 1 < natural / 2
+        owners = owners if join else of(natural, join=False)
+        if count in (None, owners.max() + 1):
+            return owners, join
+    # The strays may need a component besides the families asked for.
+    if count and count < natural and count + 1 in ladder and (owners := of(count + 1, join=False)).min() < 0:
+        return owners, False
+    return np.arange(count or 1), False
 
 
 def _rows(values: Floats, recipes: Ints) -> Floats:
     return np.take(values.T, recipes, axis=1).T
 
 
-def _searched(sample: Sample, count: int | None, seed: int) -> tuple[Ladder, int]:
-    if count is not None:
-        return search(sample, max(_STARTING_COUNTS[0], count + count // 2 + 2), seed), count
-    for most in _STARTING_COUNTS:
+def _searched(sample: Sample, count: int | None, seed: int) -> tuple[Sample, Ladder, int]:
+    """The sample as it was weighted in the end, its fits, and the number of components that it calls for."""
+    for most in _STARTING_COUNTS if count is None else [max(_STARTING_COUNTS[0], count + count // 2 + 2)]:
         ladder = search(sample, most, seed)
-        if (found := choose_count(sample, ladder)) < most - 2:
+        if (natural := choose_count(sample, ladder)) < most - 2:
             break
-    return ladder, found
+    if natural == 1 and count is None:
+        if sample.weights.min() < 0.8:
+            # Two columns that agree are weak evidence, but here they are all there is.
+            return _searched(replace(sample, weights=np.ones_like(sample.weights)), count, seed)
+        if len(sample) <= _SMALL:
+            natural = count_against_chance(ladder, search_shuffled(sample, 8, seed))
+    return sample, ladder, natural
 
 
 def _spread(everyone: Sample, searched: Ints, labels: Ints) -> Ints:
@@ -198,9 +218,12 @@ def _described(
     return families, Placement(labels, np.where(labels < 0, placed.nearest, labels), placed.memberships)
 
 
-def _regroup(everyone: Sample, count: int, recipes: Ints, rng: Generator) -> Ints:
+def _regroup(everyone: Sample, count: int, join: bool, recipes: Ints, rng: Generator) -> Ints:
     sample = everyone.take(recipes)
-    return with_count(sample, descend(sample, max(12, 2 * count), rng, fewest=count), count)
+    ladder = descend(sample, max(12, min(2 * count, count + 12)), rng, fewest=count)
+    if join and count in ladder:
+        return join_slices(separations(sample, ladder[count]))[ladder[count].labels]
+    return with_count(sample, ladder, count)
 
 
 def _relink(features: Sequence[Feature], values: Floats, count: int, recipes: Ints, _rng: Generator) -> Ints:

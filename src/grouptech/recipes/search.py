@@ -8,9 +8,9 @@ from numpy.random import Generator
 
 from grouptech.messages import _
 from grouptech.recipes.bins import Ints, basis
-from grouptech.recipes.count import DISTINCT, separations
 from grouptech.recipes.likelihood import Scores, to_memberships
 from grouptech.recipes.mixture import SHARPNESS, Fit, Ladder, Sample, as_memberships, estimate, improve
+from grouptech.recipes.separation import DISTINCT, separations
 from grouptech.running import map_seeded
 
 _ROUNDS = 15
@@ -98,7 +98,7 @@ def _with_family_from(sample: Sample, fit: Fit, pool: Ints, rng: Generator) -> F
     trial = improve(sample, as_memberships(labels, count + 1), 4, fit.mixture)
     # In a wide table, a family of two or three would gain by learning its recipes by heart.
     better = len(trial.mixture) > count and trial.gain > fit.gain + 20 and trial.mixture.sizes[-1] >= 8
-    return trial if better and separations(sample, trial).min() >= DISTINCT else fit
+    return trial if better and separations(sample, trial)[-1].min() >= DISTINCT else fit
 
 
 def with_count(sample: Sample, ladder: Ladder, count: int) -> Ints:

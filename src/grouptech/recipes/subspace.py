@@ -72,8 +72,7 @@ class _Search:
         self, base: BaseClusters, bits: Bits, assigned: NDArray[np.int32], neighbours: int, density: float
     ) -> None:
         self.base, self.bits, self.assigned, self.density = base, bits, assigned, density
-        self.everyone = np.arange(len(bits))
-        both = np.array([overlaps(members, bits, self.everyone) for members in bits])
+        both = np.array([overlaps(members, bits, np.arange(len(bits))) for members in bits])
         sizes = both.diagonal()
         jaccard = both / (sizes[:, None] + sizes - both)
         # Jaccard favours large clusters, whatever they hold: what chance would give is taken off.
@@ -98,9 +97,9 @@ class _Search:
             merged.append(candidates[best])
             members = members & self.bits[candidates[best]]
             if covers[best] >= self.density:
-                return self._complete(members)
+                return self._complete(merged, members)
             candidates = np.unique(self.nearest[merged])
-        return self._complete(members) if len(merged) > 2 else None
+        return self._complete(merged, members) if len(merged) > 2 else None
 
     def _cover(self, members: Bits, candidates: Ints) -> tuple[Floats, Floats]:
         """The share of the members that each candidate holds, and the log-odds that this is not chance."""
@@ -110,14 +109,18 @@ class _Search:
         divergence = inside * np.log(inside / chance) + (1 - inside) * np.log((1 - inside) / (1 - chance))
         return covers, np.where(covers > chance, size * divergence, 0)
 
-    def _complete(self, members: Bits) -> Subspace | None:
-        """Merge every base cluster that is dense among the members, and take in the points that then fit."""
-        covers, evidence = self._cover(members, self.everyone)
-        clusters = np.flatnonzero((covers >= max(self.density, 0.501)) & (evidence > self.luck / 2))
+    def _complete(self, merged: list[int], members: Bits) -> Subspace | None:
+        """Merge every candidate that is dense among the members, and take in the points that then fit."""
+        clusters, tried = np.array(merged), np.array(merged)
+        while len(candidates := np.setdiff1d(self.nearest[clusters], tried)):
+            covers, evidence = self._cover(members, candidates)
+            dense = (covers >= self.density) & (evidence > self.luck / 2)
+            clusters, tried = np.append(clusters, candidates[dense]), np.append(tried, candidates)
+        clusters.sort()
         if (key := clusters.tobytes()) not in self.completed:
             members = as_bits(_similarity(self.base, clusters, self.assigned) >= self.density**2)
             found = Subspace(clusters, members, float(self._cover(members, clusters)[1].sum()))
-            self.completed[key] = found if len(clusters) > 1 and _size(members) > 1 else None
+            self.completed[key] = found if _size(members) > 1 else None
         return self.completed[key]
 
 

@@ -26,8 +26,7 @@ _NEVER = r"(?i)^(?:never|forbidden|not allowed|no|inf|∞|verboten|禁止)$"
 def _read_campaign(source: TableSource, known: pl.Series) -> list[int]:
     """The positions in `known` of the recipes to make, in the order given. A recipe may repeat."""
     sheet = read_sheet(source, CAMPAIGN, "campaign")
-    table = sheet.typed(CAMPAIGN)
-    header = table.headers.get("recipe", sheet.headers[0])
+    header = sheet.typed(CAMPAIGN).headers["recipe"] if sheet.has(CAMPAIGN) else sheet.headers[0]
     wanted = sheet.names(header).drop_nulls()
     if header in known:
         # A bare list has no header.

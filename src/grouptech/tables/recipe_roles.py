@@ -48,11 +48,6 @@ STEPS = Columns(
     STEP.optional(weak="order, position, 序号"),
     sheet_names="procedure, schritte, 步骤, 工序",
 )
-RECIPES = Columns(
-    RECIPE.optional(),
-    *(role.optional() for role in list(MATERIALS.roles.values())[1:]),
-    sheet_names="recipes, rezepte, 配方",
-)
 _CAMPAIGN_SHEETS = "campaign, plan, schedule, kampagne, 生产计划, 排产"
 
 
@@ -89,8 +84,9 @@ def is_campaign(sheet: Sheet) -> bool:
     return Role("campaign", _CAMPAIGN_SHEETS).rank(sheet.origin.sheet or "") is not None
 
 
-def is_about_campaign(sheet: Sheet) -> bool:
-    return is_campaign(sheet) or sheet.has(CHANGEOVERS) or is_changeover_matrix(sheet)
+def is_wide(sheet: Sheet) -> bool:
+    others = (is_material_list, is_step_list, is_campaign, is_changeover_matrix)
+    return not sheet.has(CHANGEOVERS) and not any(is_other(sheet) for is_other in others)
 
 
 def is_changeover_matrix(sheet: Sheet) -> bool:
@@ -100,9 +96,7 @@ def is_changeover_matrix(sheet: Sheet) -> bool:
     )
 
 
-CAMPAIGN = Columns(
-    LISTED_RECIPE.optional(fill_down=False), other_shape=is_campaign, sheet_names=_CAMPAIGN_SHEETS
-)
+CAMPAIGN = Columns(LISTED_RECIPE.but(fill_down=False), other_shape=is_campaign, sheet_names=_CAMPAIGN_SHEETS)
 CHANGEOVERS = Columns(
     Role("from", "from recipe, previous, source, von, vorgänger, 从, 前, 前一配方, 切换前", fill_down=True),
     Role("to", "to recipe, next, target, nach, nachfolger, 到, 至, 后, 后一配方, 切换后"),
@@ -115,4 +109,10 @@ CHANGEOVERS = Columns(
     Role("property", "attribute, column, feature, merkmal, 属性", required=False),
     other_shape=is_changeover_matrix,
     sheet_names="changeover, cleaning, rüsten, 切换, 换产",
+)
+RECIPES = Columns(
+    RECIPE.optional(),
+    *(role.optional() for role in list(MATERIALS.roles.values())[1:]),
+    other_shape=is_wide,
+    sheet_names="recipes, rezepte, 配方",
 )

@@ -23,9 +23,9 @@ from grouptech.tables.recipe_roles import (
     RECIPE,
     RECIPES,
     STEPS,
-    is_about_campaign,
     is_material_list,
     is_step_list,
+    is_wide,
     step_columns,
 )
 from grouptech.tables.roles import Columns
@@ -63,12 +63,11 @@ def _main_sheet(source: TableSource) -> Sheet:
     def has_list() -> bool:
         return any(map(is_material_list, all_sheets(source, RECIPES, "table")))
 
-    def is_wide(sheet: Sheet) -> bool:
-        if is_material_list(sheet) or is_step_list(sheet) or is_about_campaign(sheet):
-            return False
-        return not has_list() or sheet.has(Columns(LISTED_RECIPE))
+    def can_be_joined(sheet: Sheet) -> bool:
+        """Beside a list of materials, a sheet that names no recipes is a cover page."""
+        return is_wide(sheet) and (not has_list() or sheet.has(Columns(LISTED_RECIPE)))
 
-    columns = Columns(*RECIPES.roles.values(), other_shape=is_wide, sheet_names=RECIPES.sheet_names)
+    columns = Columns(*RECIPES.roles.values(), other_shape=can_be_joined, sheet_names=RECIPES.sheet_names)
     return read_sheet(source, columns, "table")
 
 
