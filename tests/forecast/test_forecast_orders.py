@@ -111,6 +111,18 @@ def test_an_export_of_the_last_weeks_does_nearly_as_well(shop, trained):
     assert error(result, shop.truth) < error(trained.result, shop.truth) + 0.05 * shop.truth["actual"].mean()
 
 
+def test_a_long_log_is_cut_to_its_recent_part_and_loses_no_open_order(shop, trained, monkeypatch):
+    monkeypatch.setattr("grouptech.forecast.history._ENOUGH_RUNS", 100)
+    monkeypatch.setattr("grouptech.forecast.history._MOST_RUNS", 300)
+    result = gt.forecast_orders(**shop.inputs, model=trained.path)
+    assert set(result.tables["orders"]["order"]) == set(shop.truth["order"])
+    assert (
+        0
+        < abs(error(result, shop.truth) - error(trained.result, shop.truth))
+        < 0.05 * shop.truth["actual"].mean()
+    )
+
+
 def test_the_kept_model_sample_opens(log_of):
     """It was trained on orders that are packed 30 hours after they are sawn."""
     result = gt.forecast_orders(

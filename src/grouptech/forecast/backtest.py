@@ -58,10 +58,7 @@ def fold_moments(history: History) -> list[Floats]:
     finishes = np.sort(history.finishes[np.isfinite(history.finishes)])
     if len(finishes) < 1.5 * LEAST_FINISHED:
         return []
-    span = history.now - history.since
-    lead = float(
-        np.mean((np.minimum(history.finishes, history.now) - history.jobs["release"].to_numpy()).clip(0))
-    )
+    span, lead = history.now - history.since, history.mean_lead_time
     # Far enough back for many different orders, and no further, since shops change.
     reach = max(12 * lead, history.now - finishes[-min(len(finishes), 1000)])
     first = max(history.now - min(reach, 0.6 * span), finishes[LEAST_FINISHED])

@@ -8,6 +8,9 @@ import polars as pl
 
 from grouptech.forecast.clock import SECOND, WEEK, Clock, Floats, Ints
 
+_ENOUGH_RUNS = 200_000
+_MOST_RUNS = 800_000
+
 
 @dataclass(frozen=True)
 class History:
@@ -45,11 +48,14 @@ class History:
             now=moment,
         )
 
-    def recent(self, most_runs: int) -> "History":
-        """Without the orders that were finished before the last `most_runs` runs."""
-        if self.runs.height <= most_runs:
+    def recent(self) -> "History":
+        """Without the orders that ended long ago: they add time, and say little about the shop as it is."""
+        if self.runs.height <= _ENOUGH_RUNS:
             return self
-        since = float(np.partition(self.runs["begun"].to_numpy(), -most_runs)[-most_runs])
+        begun = np.sort(self.runs["begun"].to_numpy())
+        # A backtest needs several lead times, however many runs those hold.
+        wanted = min(begun[-_ENOUGH_RUNS], self.now - 10 * self.mean_lead_time)
+        since = float(max(wanted, begun[-_MOST_RUNS:][0], self.since))
         keep = self.jobs.select(pl.col("finish").fill_null(np.inf).max().over("order") >= since).to_series()
         return replace(self.only(keep), since=since)
 
@@ -103,6 +109,11 @@ class History:
     def lead_times(self) -> Floats:
         """Of the finished jobs."""
         return (self.jobs["finish"] - self.jobs["release"]).drop_nulls().to_numpy()
+
+    @property
+    def mean_lead_time(self) -> float:
+        """With open jobs counted up to now."""
+        return float(np.mean((np.minimum(self.finishes, self.now) - self.jobs["release"].to_numpy()).clip(0)))
 
     @property
     def horizon(self) -> float:

@@ -23,9 +23,6 @@ from grouptech.tables.routing_times import TimeUnit
 from grouptech.tables.routings import ROUTINGS, read_routings
 from grouptech.tables.shifts import CALENDAR, DOWNTIME, read_shifts
 
-# Older runs add time, and say little about the shop as it is now.
-_MOST_RUNS = 200_000
-
 
 @study
 def forecast_orders(
@@ -79,7 +76,7 @@ def forecast_orders(
             endings = replace(endings, done=closing_operations(names(done), events, history))
         history, endings = settle(history, endings)
         shifts = None if calendar is None else read_shifts(calendar)
-        history = with_resources(history.recent(_MOST_RUNS), shifts, holidays, pairs(copies, "copies"))
+        history = with_resources(history.recent(), shifts, holidays, pairs(copies, "copies"))
     shop = Shop(history)
     trained = saved or Model.train(shop, endings, method, seed)
     result = forecast_report(shop, trained, trained.forecast(shop, seed))
