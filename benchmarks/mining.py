@@ -44,7 +44,7 @@ def mlxtend_rules(baskets, support):
 def against_pyfim():
     """Rule mining beside pyfim.
 
-    Each program starts from transactions in memory and ends with every single-consequent rule of confidence
+    Each program starts from numbered transactions in memory and ends with every single-consequent rule of confidence
     0.9 or more. pyfim, which is written in C, has the best time of its Eclat and FP-growth.
     """
     fim = peer("fim")
@@ -64,6 +64,7 @@ def against_pyfim():
             "grouptech s": seconds,
             "pyfim s": best,
             "times as fast": best / seconds,
+            "grouptech s, names as text": ours(table.cast(pl.String), row["min_support"])[1],
         }
 
 
@@ -74,6 +75,7 @@ def against_python_peers():
     Both peers also list the rules with several consequents. mlxtend uses FP-growth on a sparse frame.
     """
     apriori = peer("efficient_apriori").apriori
+    mlxtend_rules([[1, 2]], 1.0)  # Its imports are not timed.
     for row, baskets, table in cases("rule_counts.csv"):
         support = row["min_support"]
         result, seconds = ours(table, support)
@@ -89,6 +91,7 @@ def against_python_peers():
             "grouptech s": seconds,
             **peers,
             "times as fast": min(peers.values()) / seconds,
+            "grouptech s, names as text": ours(table.cast(pl.String), support)[1],
         }
 
 

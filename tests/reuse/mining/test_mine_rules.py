@@ -142,6 +142,18 @@ def test_export_with_merged_cells_and_two_spellings(tmp_path):
     assert "joined" in result.notes[0]
 
 
+@pytest.mark.parametrize(
+    "last", [("T2", " b"), ("t2", "B"), ("Total", "4"), ("transaction", "item"), ("T2", "b")]
+)
+def test_frame_is_cleaned_like_a_file(tmp_path, last):
+    rows = [("T1", "a"), ("T1", "b"), ("T2", "a"), last]
+    table = pl.DataFrame(rows, schema=["transaction", "item"], orient="row")
+    table.write_csv(tmp_path / "baskets.csv")
+    result = mine_rules(table)
+    assert counts_of(result) == counts_of(mine_rules(tmp_path / "baskets.csv"))
+    assert (result.metrics["transactions"], result.metrics["items"]) == (2, 2)
+
+
 def test_numbers_are_named_as_text():
     table = pl.DataFrame({"transaction": [9, 5, 9, 5], "item": [4711.0, 4711.0, 12.0, 12.0]})
     assert set(rules_of(mine_rules(table))) == {(frozenset(["12"]), "4711"), (frozenset(["4711"]), "12")}
