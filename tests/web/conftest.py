@@ -46,7 +46,7 @@ def client(start_server):
 def browser():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("needs chromium on the PATH")
-    expect.set_options(timeout=PATIENCE * 1000)
+    expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 

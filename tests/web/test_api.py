@@ -69,7 +69,7 @@ def test_simultaneous_adds_all_reach_the_library(client):
 
     with ThreadPoolExecutor(8) as pool:
         assert {answer.status_code for answer in pool.map(add, range(8))} == {200}
-    assert client.post("/api/reuse/list").json()["metrics"]["cases"] == 8
+    assert client.post("/api/reuse/list").json()["metrics"]["assemblies"] == 8
 
 
 @pytest.mark.parametrize("lang", ["en", "zh"])

@@ -54,7 +54,7 @@ def test_template_goes_from_upload_to_download(page, tmp_path, study, name, lang
     template = download(page, f"[href='/template/{study}']", tmp_path)
     page.click(f".actions [href='/{study}']")
     choose(page, name, template)
-    expect(page.locator(".scroll tbody tr")).to_have_count(5)
+    expect(page.locator(".leading .scroll tbody tr")).to_have_count(5)
     page.click("#start")
     headline = report(page).locator("h1").inner_text()
     expect(report(page).locator("html")).to_have_attribute("lang", {"en": "en", "zh": "zh-CN"}[lang])

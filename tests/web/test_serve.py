@@ -40,7 +40,7 @@ def test_serve_prints_its_address_and_removes_uploads_on_exit(tmp_path, stop):
             assert list(temporary.rglob("secret.csv"))
         finally:
             process.send_signal(getattr(signal, stop))
-    assert process.returncode == 0
+    assert process.returncode == (130 if stop == "SIGINT" else 0)
     assert list(temporary.iterdir()) == []
 
 

@@ -38,7 +38,9 @@ async def run_study(study: str, request: Request, bench: Bench) -> Response:
             HTTPStatus.UNSUPPORTED_MEDIA_TYPE, _("Send the files and options as multipart/form-data.")
         )
     async with request.form(max_files=20, max_fields=MAX_FIELDS) as form:
-        sent: Sent = [*request.query_params.multi_items(), *form.multi_items()]
+        # An HTML form sends a nameless, empty file where none was chosen.
+        filled = [(name, v) for name, v in form.multi_items() if isinstance(v, str) or v.filename or v.size]
+        sent: Sent = [*request.query_params.multi_items(), *filled]
         for language in get_args(Language):
             if ("lang", language) in sent:
                 LANGUAGE.set(language)

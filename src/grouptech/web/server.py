@@ -6,7 +6,7 @@ import socket
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -69,5 +69,4 @@ def run(app: FastAPI, listener: socket.socket) -> None:
     # Uvicorn raises the signal again once it has stopped, which by default would skip the cleaning up.
     for stop in (signal.SIGTERM, _WINDOW_CLOSED):
         signal.signal(stop, server.handle_exit)
-    with suppress(KeyboardInterrupt):
-        server.run([listener])
+    server.run([listener])
