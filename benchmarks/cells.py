@@ -1,6 +1,7 @@
 """Cell formation beside SciPy and scikit-learn. The flow objective meets its peers in partition.py."""
 
 import tempfile
+import warnings
 from functools import partial
 from pathlib import Path
 
@@ -111,6 +112,8 @@ def best_known():
         "SciPy average linkage": partial(linkage_efficacy, method="average"),
         "SpectralCoclustering": lambda matrix: spectral_efficacy(matrix, range(2, min(*matrix.shape, 13))),
     }
+    # The peers warn about matrices with equal rows.
+    warnings.simplefilter("ignore")
     for name, solve in peers.items():
         solve(as_matrix(instances[0][1])[1])
         runs = [(known, *timed(partial(solve, as_matrix(routings)[1]))) for known, routings in instances]

@@ -3,6 +3,7 @@ from itertools import product
 import numpy as np
 import polars as pl
 import pytest
+from scipy.optimize import linear_sum_assignment
 
 from grouptech import InputError, form_cells
 from grouptech.cells import chains
@@ -74,6 +75,18 @@ def test_best_known_efficacy_on_every_benchmark_instance(shops, shared_data, res
         assert document["metrics"]["efficacy"] == pytest.approx(shops.efficacy(routings, document["cells"]))
         assert document["metrics"]["efficacy"] > best - 1e-4, name
         assert residual or all(cell["machines"] and cell["parts"] for cell in document["cells"])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_cells_without_parts_are_filled_at_the_least_cost(seed):
+    rng = np.random.default_rng(seed)
+    dense, cells, ratio = rng.random((10, 14)) < 0.25, rng.permutation(14) % 9, 0.4
+    scores = ((1 + ratio) * dense - ratio) @ np.eye(9)[cells]
+    losses = scores.max(axis=1, keepdims=True) - scores
+    placer = chains.Placer.of(Incidence.of(10, 14, *np.nonzero(dense)), Constraints(), residual=False)
+    families = placer.place_parts(cells, ratio)[0]
+    assert set(families) == set(range(9))
+    assert losses[range(10), families].sum() == pytest.approx(losses[linear_sum_assignment(losses)].sum())
 
 
 def test_a_large_planted_shop_is_recovered(shops):

@@ -64,6 +64,13 @@ def test_with_no_limit_the_planted_lines_are_found(shops, sizes):
     assert "little cell structure" not in result.headline
 
 
+def test_many_small_families_are_not_joined_for_a_stray_part(shops):
+    lines = [f"A{n} B{n} C{n}" for n in range(60)]
+    strays = [f"C{n} A{n + 1}" for n in range(0, 60, 2)]
+    result = form_cells(shops.of(*lines, *strays, quantities=[40] * 60 + [3] * 30))
+    assert shops.cells(result) == sorted(line.split() for line in lines)
+
+
 def test_the_curve_offers_a_smaller_and_a_larger_plan(demo_workbook):
     result = form_cells(demo_workbook)
     smaller, larger = result.tables["neighbours"]["max_machines"].unique().sort()

@@ -138,6 +138,7 @@ def test_blank_machine_keeps_the_part(read):
         ("Hours per lot", "2", 2, "lot"),
         ("单件工时(分钟)", "6", 0.1, "piece"),
         ("time,unit", "90,MIN", 1.5, None),
+        ("Machine Time,Machine UoM", "90,MIN", 1.5, None),
         ("time,unit,base quantity", "2,H,100", 0.02, "piece"),
         ("Labor time,Machine time", "9,1:30", 1.5, None),
     ],
@@ -152,6 +153,15 @@ def test_outside_operations_are_known_by_flag_or_by_name(read):
         "part,step,machine,outside//P,1,Lathe,no//P,2,Acme,yes//P,3,委外,//P,4,Outside Diameter Grinder,"
     )
     assert routings.frame["outside"].to_list() == [False, True, True, False]
+
+
+def test_an_operations_name_may_say_that_it_is_bought_in(read):
+    routings = read("part,step,machine,工序名称//P,1,Lathe,Turn outside//P,2,电镀,委外镀锌")
+    assert routings.frame["outside"].to_list() == [False, True]
+
+
+def test_ticks_under_operation_headers_are_a_matrix(read):
+    assert routes(read("Part,Op1,Op2,Op3//A,1,0,1//B,0,1,0")) == {"A": ["Op1", "Op3"], "B": ["Op2"]}
 
 
 def test_a_step_that_is_no_number_is_named(read):

@@ -15,7 +15,7 @@ from grouptech.messages import _
 from grouptech.partition import Constraints, Graph, partition
 from grouptech.running import check_cancelled, map_seeded, workers
 
-_MOST_CHAINS, _PASSES_A_NODE = 12, 100
+_MOST_CHAINS, _PASSES_A_NODE = 36, 40
 # Work is counted in ones visited.
 _WORK, _WORK_OF_A_CALL, _WORK_FOR_THREADS = 1e8, 2e7, 1e6
 _PATIENCE, _LEAST_PATIENCE = 1e12, 4
@@ -129,8 +129,8 @@ def _chain(
     # With very many parts to a machine, settling leaves little for luck to find.
     patience = max(_LEAST_PATIENCE, int(_PATIENCE / placer.work**2))
     stride = min(passes, patience, int(_WORK_OF_A_CALL / placer.work) + 1)
-    # A plan that is worse by about half a one is often accepted.
-    heat = 0.5 / max(len(placer.problem.part_nodes), 1)
+    # A plan that is worse by a fraction of a one is often accepted.
+    heat = 0.25 / max(len(placer.problem.part_nodes), 1)
     done = improved = 0
     while done < min(passes, improved + patience) and (not done or time.time() < deadline):
         before = values[0]

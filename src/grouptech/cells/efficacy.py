@@ -31,6 +31,65 @@ class Problem(NamedTuple):
     residual: bool
 
 
+_IMPOSSIBLE = -(1 << 40)
+
+
+@kernel
+def _fill_cells(
+    problem: Problem, cells: Integers, ratio: float, families: Integers, scores: Floats, work: Integers
+) -> int:
+    """Give every cell that needs a part the one that costs least, and return the change in the ones inside.
+
+    That may be another cell's only part, if that cell is cheap to refill. So this is an assignment problem,
+    solved by shortest paths over the cells; a cell's bonus keeps every step of a path at or above 0.
+    """
+    starts, nodes, size, members = problem.part_starts, problem.part_nodes, work[0], work[1]
+    costs, bonus = np.zeros(problem.slots), np.zeros(problem.slots)
+    # For each cell, the cheapest way to take a part from it: the part, its new cell, its ones there and here.
+    ways = np.full((5, problem.slots), 0, np.int64)
+    taken, receivers, there, here, settled = ways[0], ways[1], ways[2], ways[3], ways[4]
+    change, kept = 0, 0 if problem.residual else 1
+    for needy in range(problem.slots):
+        if members[needy] > 0 or (problem.residual if size[needy] > 0 else not problem.fill_all):
+            continue
+        for cell in range(problem.slots):
+            costs[cell], settled[cell] = np.inf, 0
+        cell, costs[needy], least = needy, 0.0, np.inf
+        while members[cell] <= kept:
+            settled[cell] = 1
+            for part in range(len(families)):
+                home, most = families[part], min(size[cell], starts[part + 1] - starts[part])
+                cost = costs[cell] + scores[part] + bonus[home] - bonus[cell] + ratio * size[cell]
+                # Moving gains at most all the part's ones, which rules most parts out unseen.
+                if settled[home] or cost - (1 + ratio) * most >= least:
+                    continue
+                gained = lost = 0
+                for one in range(starts[part], starts[part + 1]):
+                    gained += cells[nodes[one]] == cell
+                    lost += cells[nodes[one]] == home
+                cost -= (1 + ratio) * gained
+                if cost < costs[home]:
+                    costs[home], taken[home], receivers[home] = cost, part, cell
+                    there[home], here[home] = gained, lost
+                    least = min(least, cost) if members[home] > kept else least
+            nearest = np.inf
+            for other in range(problem.slots):
+                if not settled[other] and costs[other] < nearest:
+                    cell, nearest = other, costs[other]
+            if nearest == np.inf:
+                return _IMPOSSIBLE
+        for other in range(problem.slots):
+            bonus[other] += costs[cell] - costs[other] if settled[other] else 0.0
+        members[cell] -= 1
+        members[needy] = 1
+        while cell != needy:
+            families[taken[cell]] = receivers[cell]
+            scores[taken[cell]] = (1 + ratio) * there[cell] - ratio * size[receivers[cell]]
+            change += there[cell] - here[cell]
+            cell = receivers[cell]
+    return change
+
+
 @kernel
 def place_parts(
     problem: Problem, cells: Integers, ratio: float, families: Integers, scores: Floats, work: Integers
@@ -63,26 +122,10 @@ def place_parts(
         families[part], scores[part] = best, top
         members[best] += 1
         inside += ones
-    area = 0
-    for cell in range(problem.slots):
-        if members[cell] == 0 and (not problem.residual if size[cell] > 0 else problem.fill_all):
-            # The part that loses least moves in.
-            best, least, ones = -1, np.inf, 0
-            for part in range(len(families)):
-                # Moving in gains at most all the part's ones, which rules most parts out unseen.
-                bound = scores[part] - (1 + ratio) * min(size[cell], starts[part + 1] - starts[part])
-                if members[families[part]] > 1 and bound < least:
-                    gained = lost = 0
-                    for one in range(starts[part], starts[part + 1]):
-                        gained += cells[nodes[one]] == cell
-                        lost += cells[nodes[one]] == families[part]
-                    if scores[part] - (1 + ratio) * gained < least:
-                        best, least, ones = part, scores[part] - (1 + ratio) * gained, gained - lost
-            if best < 0:
-                return -1.0
-            members[families[best]] -= 1
-            families[best], members[cell] = cell, 1
-            inside += ones
+    gained = _fill_cells(problem, cells, ratio, families, scores, work)
+    if gained == _IMPOSSIBLE:
+        return -1.0
+    inside, area = inside + gained, 0
     for cell in range(problem.slots):
         area += size[cell] * members[cell]
     return inside / max(len(nodes) + area - inside, 1)
@@ -107,7 +150,7 @@ def _place_machines(
             tally[families[problem.node_parts[one]]] += 1
         best, top = own, (1 + ratio) * tally[own] - ratio * weight * members[own] + 1e-9
         for clash in range(problem.clash_starts[node], problem.clash_starts[node + 1]):
-            tally[cells[problem.clashes[clash]]] = -(1 << 40)
+            tally[cells[problem.clashes[clash]]] = _IMPOSSIBLE
         for cell in range(last + 1):
             score = (1 + ratio) * tally[cell] - ratio * weight * members[cell]
             tally[cell] = 0

@@ -16,6 +16,7 @@ from grouptech.running import map_tasks
 _POINTS = 9
 _SMALL_CELL = 12
 _CLEAN = 0.9
+_FAINT = 0.07
 _NO_KNEE = 0.2
 
 
@@ -38,7 +39,9 @@ def size_curve(graph: Graph, rules: Constraints, half: int, seed: int) -> tuple[
     The knee is where larger cells gain no more than chance would give them, which is where modularity peaks.
     """
     _blocks, sizes, _clashes = rules.blocks(graph.nodes)
-    least = max(2, rules.min_size, int(sizes.max()), -(-graph.nodes // (rules.count or graph.nodes)))
+    # Fewer than four machines cannot make two cells.
+    most_cells = rules.count or (graph.nodes if graph.nodes >= 4 or rules.apart or rules.pins else 1)
+    least = max(2, rules.min_size, int(sizes.max()), -(-graph.nodes // most_cells))
     most = max(least, graph.nodes - 2 * ((rules.count or 2) - 1))
     usual = min(max(half, least), most)
     modularity = Objective.modularity(graph)
@@ -80,10 +83,12 @@ def part_strangers(graph: Graph, labels: Integers, rules: Constraints, seed: int
     The fewest moves alone would put two small families in one cell for the sake of a stray part.
     """
     within = graph._replace(weights=graph.weights * (labels[graph.owners] == labels[graph.others]))
-    masses = Objective.modularity(graph).masses
-    assert masses is not None
-    # The noisier the shop, the more even strangers exchange.
-    masses = masses * np.sqrt(min(1.2 - _judged(graph, 0, labels).separation, 0.7))
+    strengths = totals(graph.owners, graph.weights, graph.nodes)
+    # The noisier the shop, the more even strangers exchange. Among very many cells chance gives next to
+    # nothing, so there the cell's own traffic sets the scale.
+    by_shop = min(1.2 - _judged(graph, 0, labels).separation, 0.7) / (strengths.sum() or 1)
+    by_cell = _FAINT / np.maximum(totals(labels, strengths, graph.nodes), 1e-12)[labels]
+    masses = strengths * np.sqrt(np.maximum(by_shop, by_cell) / 2)
     goal = Objective(masses=masses)
     finer = partition(
         within, replace(rules, max_size=int(np.bincount(labels).max())), goal, seed=seed, effort=QUICK

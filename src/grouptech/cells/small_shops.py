@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from grouptech.cells.incidence import Floats, Incidence, Integers
+from grouptech.cells.incidence import Flags, Floats, Incidence, Integers
 
 _PARENTS, _CHILDREN = 40, 200
 
@@ -37,23 +37,14 @@ class SmallJudge(NamedTuple):
         costs = np.where((sizes > 0) | self.residual, ratio * sizes, np.inf)
         scores = (1 + ratio) * tallies - costs[:, None, :]
         families = scores.argmax(axis=2)
-        best = np.take_along_axis(scores, families[:, :, None], 2)[:, :, 0]
         rows = np.arange(len(plans))[:, None]
         served = np.bincount((rows * self.slots + families).ravel(), minlength=sizes.size).reshape(
             sizes.shape
         )
-        needy = (served == 0) & np.where(sizes > 0, not self.residual, self.cell_count is not None)
+        needs_a_part = np.where(sizes > 0, not self.residual, self.cell_count is not None)
         broken = (sizes == 0).sum(axis=1) > (self.residual if self.cell_count else self.slots)
-        for cell in np.flatnonzero(needy[~broken].any(axis=0)):
-            # The part that loses least moves in.
-            plan = np.flatnonzero(needy[:, cell] & ~broken)
-            losses = np.where(
-                served[plan[:, None], families[plan]] > 1, best[plan] - scores[plan, :, cell], np.inf
-            )
-            part = losses.argmin(axis=1)
-            broken[plan] = np.isinf(losses.min(axis=1))
-            served[plan, families[plan, part]] -= 1
-            families[plan, part], served[plan, cell] = cell, 1
+        broken |= needs_a_part.sum(axis=1) > len(self.matrix)
+        _fill_cells(scores, families, served, needs_a_part & ~broken[:, None])
         inside = np.take_along_axis(tallies, families[:, :, None], 2).sum(axis=(1, 2))
         spanned = self.matrix.sum() + (sizes * served).sum(axis=1) - inside
         return families, np.where(broken, -1.0, inside / np.maximum(spanned, 1))
@@ -87,3 +78,19 @@ class SmallJudge(NamedTuple):
         plans[rows, other] = np.select([kind == 1, kind == 5], [own, anywhere], theirs)
         plans[rows, one] = np.where(kind >= 4, anywhere, theirs)
         return plans
+
+
+def _fill_cells(scores: Floats, families: Integers, served: Integers, needs_a_part: Flags) -> None:
+    """Move the part that loses least into each cell without one. A cell's only part also costs its refill."""
+    settled = np.zeros(families.shape, bool)
+    while len(plans := np.flatnonzero((needy := needs_a_part & (served == 0)).any(axis=1))):
+        rows, cell, homes = np.arange(len(plans)), needy[plans].argmax(axis=1), families[plans]
+        losses = np.take_along_axis(scores[plans], homes[:, :, None], 2) - scores[plans]
+        losses[settled[plans]] = np.inf
+        spare = served[plans[:, None], homes] > needs_a_part[plans[:, None], homes]
+        refills = np.where(spare[:, :, None], losses, np.inf).min(axis=1)
+        part = (losses[rows, :, cell] + np.where(spare, 0, refills[rows[:, None], homes] + 1e-9)).argmin(
+            axis=1
+        )
+        served[plans, homes[rows, part]] -= 1
+        families[plans, part], served[plans, cell], settled[plans, part] = cell, 1, True

@@ -78,9 +78,8 @@ def _from_log(sheet: Sheet) -> Routings:
     )
     note(
         _(
-            "The routings come from a log of {orders:,} orders. An order makes each operation once, at its first "
-            "report, and its quantity counts once.",
-            orders=frame["order"].n_unique(),
+            "The routings come from a log. An order makes each operation once, at its first report, and its "
+            "quantity counts once."
         )
     )
     if frame["extra"].any():

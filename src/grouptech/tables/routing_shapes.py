@@ -28,8 +28,12 @@ def operation_columns(sheet: Sheet) -> dict[int, str]:
             for header in sheet.headers
             if not header.startswith("(") and (match := re.fullmatch(pattern, header_key(header)))
         }
-        if len(found) > 1 and (
-            pattern == patterns[0] or not all(holds_marks(sheet, header) for header in found.values())
+        cells = (sheet.text(header).head(200) for header in found.values())
+        ticks = all(column.is_in(["0", "1", "x", "X"]).all() for column in cells)
+        if (
+            len(found) > 1
+            and not ticks
+            and (pattern == patterns[0] or not all(holds_marks(sheet, header) for header in found.values()))
         ):
             return dict(sorted(found.items()))
     return {}

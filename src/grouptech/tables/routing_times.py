@@ -115,7 +115,7 @@ def basis_in(text: str) -> tuple[TimePer | None, int]:
 
 
 def is_unit_column(sheet: Sheet, header: str) -> bool:
-    if not re.search(r"unit|uom|^un\b|einh|^me\b|单位|單位|^vge", _words(header)):
+    if not re.search(r"unit|uo ?m|measure|^un\b|einh|^me\b|单位|單位|^vge", _words(header)):
         return False
     values = sheet.text(header).drop_nulls().head(2000)
     known = [value for value in values.unique().head(20) if unit_in(value)]

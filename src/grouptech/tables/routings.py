@@ -49,7 +49,8 @@ OUTSIDE = Role(
     "outside",
     "outside operation, outside processing, outsourced, subcontract, subcontracted, subcon, external, osp, "
     "fremd, fremdbearbeitung, 委外, 外协, 是否委外, 是否外协",
-    weak="control key, steuerschlüssel, operation type, op type, 工序类型, 加工方式, 控制码",
+    weak="control key, steuerschlüssel, operation type, op type, 工序类型, 加工方式, "
+    "控制码, operation name, operation description, operation text, vorgangstext, 工序名称, 工序描述",
     kind="text",
     required=False,
 )
@@ -68,10 +69,12 @@ _STEP = STEP.optional(kind="text")
 _FACTS = Columns(*PART_FACTS)
 _LONG = (_PART, MACHINE, _STEP, *PART_FACTS, TIME, SETUP, BASE_QUANTITY, OUTSIDE, ALTERNATIVE)
 _BESIDE_A_MATRIX = Columns(*PART_FACTS, _STEP, TIME, SETUP)
-_OUTSIDE_NAME = (
-    r"(?i)委外|外协|外協|外发|outside(?:$|[\s_-]+[^d])|outsourc|subcon|fremd|^osp\b|^pp02$"
-    r"|^extern(?:al)?(?:$|.(?:proc|op|serv))"
+_OUTSIDE_WORK = (
+    r"(?i)委外|外协|外協|外发|outsourc|subcon|fremd|^osp\b|^pp02$"
+    r"|^(?:outside|extern(?:al)?)(?:$|.(?:proc|op|serv))"
 )
+# In a work centre's name, though not in an operation's, "outside" is no side of the part.
+_OUTSIDE_NAME = rf"{_OUTSIDE_WORK}|outside(?:$|\)|[\s_-]+[^d])"
 _INSIDE = r"(?i)^(?:in[ -]?house|inside|intern(?:al)?|eigen.*|make|自制|厂内|内部|pp01)$"
 
 
@@ -263,7 +266,7 @@ def _outside(table: Table, frame: pl.DataFrame) -> pl.Series:
     if "outside" not in table:
         return outside
     text = frame["outside"].str.strip_chars_end(".。")
-    said = text.str.contains(_OUTSIDE_NAME)
+    said = text.str.contains(_OUTSIDE_WORK)
     if not OUTSIDE.rank(table.headers["outside"]):
         # Under such a header, a supplier's name also means yes.
         other = ~numbers.is_missing(text) & ~text.str.contains(_INSIDE)
