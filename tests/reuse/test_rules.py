@@ -200,3 +200,11 @@ def test_check_reads_a_wrong_tool_from_the_text(plant):
     assert found.select("then", "has").rows() == [
         (say("circlip pliers", "卡簧钳"), [say("copper mallet", "铜锤")])
     ]
+
+
+def test_check_finds_another_action_on_the_same_part(plant):
+    _tables, library, say = plant
+    found = library.check(pl.DataFrame({"text": [say("Heat the socket screws", "加热内六角螺钉")]})).tables[
+        "findings"
+    ]
+    assert found.select("then", "has").rows() == [(say("tighten", "拧紧"), [say("heat", "加热")])]

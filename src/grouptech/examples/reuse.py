@@ -125,6 +125,7 @@ def write_inputs(folder: Path) -> list[Example]:
     every = assemblies(50)
     is_new = pl.col("assembly") == "GB-103"
     written = every.instructions.filter(is_new).drop("assembly")
+    unseen = pl.DataFrame({"text": [_said(text) for text in _PLANT["new_steps"]]})
 
     def save(name: str, table: pl.DataFrame) -> Path:
         headers = _CHINESE_HEADERS if LANGUAGE.get() == "zh" else {}
@@ -151,9 +152,7 @@ def write_inputs(folder: Path) -> list[Example]:
         Example("reuse similar", library | new, "reuse-similar"),
         Example("reuse draft", library | new, "reuse-draft"),
         Example("reuse rules", library, "reuse-rules"),
-        Example(
-            "reuse suggest", library | {"steps": save("new-steps", written["step", "text"])}, "reuse-suggest"
-        ),
+        Example("reuse suggest", library | {"steps": save("new-steps", unseen)}, "reuse-suggest"),
         Example("reuse check", library | {"plan": save("written-plan", _with_slips(written))}, "reuse-check"),
         Example("reuse families", library, "reuse-families"),
     ]

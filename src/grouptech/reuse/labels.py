@@ -68,7 +68,6 @@ def _similarity_labels() -> dict[str, Label]:
         "rank": Label(_("Rank")),
         "similarity": Label(_("Similarity"), "percent"),
         "metrics.similarity": Label(_("Similarity of the closest case"), "percent"),
-        "searched": Label(_("Cases searched")),
         "new_quantity": Label(_("Quantity now")),
         "past_quantity": Label(_("Quantity then")),
         "recall": Label(

@@ -129,7 +129,7 @@ class CaseLibrary:
                 matches, metrics = search(index, queries, weights, top), {}
             table = match_table(store, new, matches)
             changed = differences(store, new, table)
-        return similar_result(new, table, changed, weights, metrics | {"searched": index.cases})
+        return similar_result(new, table, changed, weights, metrics | {"assemblies": index.cases})
 
     @study
     def draft(
@@ -235,7 +235,7 @@ class CaseLibrary:
         seed: Seed = 0,
         **_shared: Unpack[Shared],
     ) -> Result:
-        """Find the steps of a written plan that lack a tool or consumable which such steps nearly always have.
+        """Find the steps of a written plan that lack the tool, consumable or action that such steps nearly always have.
 
         Args:
             plan: One row for each step, with its text and any tools and consumables.

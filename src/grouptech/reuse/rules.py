@@ -180,8 +180,12 @@ def _transactions(steps: Sequence[Step], methods: Sequence[Term | None]) -> list
 
 def _breaks(step: Step, rule: Rule, past: Sequence[Step]) -> bool:
     field = rule.then.field
-    if field not in SUPPLIES or rule.then in step.terms or rule.then in step.named(field):
+    if rule.then in step.terms or rule.then in step.named(field):
         return False
+    if field not in SUPPLIES:
+        # Another action on the same parts is a departure; a verb that the dictionary lacks is not.
+        on_parts = all(term.field == "part" for term in rule.conditions)
+        return field == "action" and on_parts and bool(step.needs(field))
     if step.labels.keys() & {field, "tool"} or step.named(field):
         return True
     # With no column for it, its absence means something only if past steps write it out.

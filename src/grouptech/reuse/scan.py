@@ -11,8 +11,8 @@ from grouptech.reuse.index import Bags, Index
 
 Array = NDArray[Any]
 
-# A feature that one case in twelve has is quicker to add as a full row, eight cases at a time.
-_COMMON = 12
+# A feature that one case in sixteen has is quicker to add as a full row, many cases at a time.
+_COMMON = 16
 
 
 def scanner(
@@ -20,24 +20,26 @@ def scanner(
 ) -> Callable[[tuple[int, int]], None]:
     """A function that fills `best` with cases and `found` with their Σ min, for a span of the queries."""
     postings = index.postings
-    # Single precision is twice as fast, and exact for whole numbers up to 2**24.
-    whole = all(
-        (bags.weights == np.rint(bags.weights)).all() and bags.totals.max() < 2**24
-        for bags in (postings, queries)
+    # Two-byte sums are four times as fast. A Σ min is at most the query's total, so larger amounts can be cut.
+    most = np.iinfo(np.uint16).max
+    whole = all((bags.weights == np.rint(bags.weights)).all() for bags in (postings, queries))
+    precision = np.uint16 if whole and queries.totals.max() <= most else np.float64
+    amounts = (postings.weights.clip(max=most) if precision is np.uint16 else postings.weights).astype(
+        precision
     )
-    precision = np.float32 if whole else np.float64
     common = np.flatnonzero(np.diff(postings.starts) * _COMMON > index.size)
     full_rows, full = np.full(len(index.facets), -1), np.zeros((len(common), index.size), precision)
     for row, feature in enumerate(common.tolist()):
-        cases, amounts = postings.row(feature)
-        full_rows[feature], full[row, cases] = row, amounts
-    library = (postings.starts, postings.members.view(np.uint32), postings.weights.astype(precision))
+        span = slice(postings.starts[feature], postings.starts[feature + 1])
+        full_rows[feature], full[row, postings.members[span]] = row, amounts[span]
+    library = (postings.starts, postings.members.view(np.uint32), amounts)
+    sizes = (queries.totals, postings.totals, postings.totals.astype(np.float32), weights / weights.max())
     asked = (queries.starts, queries.members, queries.weights.astype(precision))
 
     def scan(span: tuple[int, int]) -> None:
         work = (
             np.zeros(postings.totals.shape, precision),
-            np.empty((2, index.size)),
+            np.empty((2, index.size), np.float32),
             np.empty(best.shape[1]),
         )
         _scan(
@@ -45,7 +47,7 @@ def scanner(
             library,
             (index.facets, full_rows, full),
             asked,
-            (queries.totals, postings.totals, weights),
+            sizes,
             (groups, wanted),
             work,
             (best, found),
@@ -60,7 +62,7 @@ def _scan(
     library: tuple[Array, Array, Array],
     features: tuple[Array, Array, Array],
     asked: tuple[Array, Array, Array],
-    sizes: tuple[Array, Array, Array],
+    sizes: tuple[Array, Array, Array, Array],
     limits: tuple[Array, Array],
     work: tuple[Array, Array, Array],
     answer: tuple[Array, Array],
@@ -68,7 +70,7 @@ def _scan(
     starts, cases, amounts = library
     facets, full_rows, full = features
     query_starts, query_features, query_amounts = asked
-    ours, theirs, weights = sizes
+    ours, theirs, roughly_theirs, weights = sizes
     groups, wanted = limits
     shared, sums, scores = work
     best, found = answer
@@ -88,21 +90,29 @@ def _scan(
                 for place in range(len(having)):
                     into[having[place]] += row[place] if row[place] < amount else amount
 
+        # A first, rough score in single precision rules out most cases.
         for case in range(size):
             score[case], counted[case] = 0.0, 0.0
         for facet in range(len(weights)):
-            own, weight, into, totals = ours[facet, query], weights[facet], shared[facet], theirs[facet]
+            own, weight = np.float32(ours[facet, query]), np.float32(weights[facet])
+            into, totals = shared[facet], roughly_theirs[facet]
             if own > 0:
                 for case in range(size):
-                    score[case] += weight * (into[case] / (own + totals[case] - into[case]))
-                    counted[case] += weight if totals[case] > 0 else 0.0
+                    both = np.float32(into[case])
+                    score[case] += weight * both / (own + totals[case] - both)
+                    counted[case] += weight if totals[case] > 0 else np.float32(0)
 
-        kept, floor = 0, 0.0
+        kept, floor, rough_floor = 0, 0.0, np.float32(0)
         for case in range(size):
-            # The product spares most cases a division; the slack keeps its rounding from deciding.
-            if score[case] <= floor * counted[case] * 0.999999 or groups[case] != wanted[query]:
+            if score[case] <= rough_floor * counted[case] or groups[case] != wanted[query]:
                 continue
-            similarity = score[case] / counted[case]
+            earned, possible = 0.0, 0.0
+            for facet in range(len(weights)):
+                if ours[facet, query] > 0 and theirs[facet, case] > 0:
+                    either = ours[facet, query] + theirs[facet, case] - shared[facet, case]
+                    earned += weights[facet] * (shared[facet, case] / either)
+                    possible += weights[facet]
+            similarity = np.rint(earned / possible * 1e12) / 1e12
             unrelated = ours[0, query] > 0 and theirs[0, case] > 0 and shared[0, case] + shared[1, case] == 0
             if similarity <= floor or unrelated:
                 continue
@@ -114,6 +124,7 @@ def _scan(
             kept = min(kept + 1, top)
             if kept == top:
                 floor = scores[top - 1]
+                rough_floor = np.float32(floor * 0.9999)
 
         for facet in range(len(weights)):
             if ours[facet, query] > 0:

@@ -60,7 +60,8 @@ def blend(
     similarity = (weights[:, None] * facets).sum(axis=0) / np.where(counted > 0, counted, 1)
     # Two bills with no part and no category in common are not alike for having the same shape.
     similarity[both[0] & (shared[0] + shared[1] == 0)] = 0
-    return similarity, np.where(both, facets, np.nan)
+    # Sums of fractions taken in two orders differ in the last digit, yet ties must tie and a bill must equal itself.
+    return similarity.round(12), np.where(both, facets, np.nan)
 
 
 def search(
@@ -100,8 +101,7 @@ def search(
     similarity, facets = blend(
         shared[asked, ranks].T, queries.totals[:, asked], index.postings.totals[:, cases], weights
     )
-    # Sums of fractions taken in two orders differ in the last digit, and a bill must equal itself.
-    return Matches(asked, ranks + 1, cases, similarity.round(12), facets.round(12))
+    return Matches(asked, ranks + 1, cases, similarity, facets.round(12))
 
 
 def similarities(

@@ -100,7 +100,7 @@ def _depths(table: Table, lines: pl.DataFrame) -> pl.Series | None:
         return None
     else:
         marks = text.str.replace_all(" ", "").str.extract(r"^([.*+>·_-]+)$").str.len_chars()
-        number = text.str.extract(r"^(?:0\.|\D*)(\d{1,3})\D*$").cast(pl.Int64)
+        number = text.str.extract(r"^(?:0\.|\D*)([0-9]{1,3})\D*$").cast(pl.Int64)
         depth = number.fill_null(marks.cast(pl.Int64))
         if text[0] is None:
             depth[0] = 0
@@ -137,6 +137,12 @@ def _from_indents(lines: pl.DataFrame, named: bool, unnamed: str) -> pl.DataFram
     else:
         highest = lines.with_columns(opens=depth.shift(-1) > depth).filter(depth == depth.min())
         single = (highest["opens"].fill_null(False) & (highest["quantity"] == 1)).all()
+        if single and highest.height > 1 and highest["depth"][0] != 0:
+            note(
+                _(
+                    "Each line of the highest level was taken as an assembly. If they form one, add a column that names it."
+                )
+            )
         is_top = (depth == depth.min()) & pl.lit(highest["depth"][0] == 0 or single)
         lines = lines.with_columns(assembly=pl.when(is_top).then("part").forward_fill().fill_null(unnamed))
     if "revision" in lines and lines.select((is_top & pl.col("revision").is_not_null()).any()).item():

@@ -113,16 +113,19 @@ _AS_REQUIRED = [
     "按需",
     "若干",
 ]
+_STANDARD = (
+    r"^(?:GB\s?|(?:GB|JB|HG)\s?/\s?T|DIN(?: EN)?(?: ISO)? |ISO )\s?\d+(?:\.\d+)?(?:[-—:](?:19|20)\d\d)?$"
+)
 _MEASURES = (
     r"(?i)^(?:ar|[mk]?g|[mcd]?l|cc|[mcdk]?m[23²³]?|(?:fl\.? ?)?oz|lbs?|gal|qt|in|ft|yd|ltr|kgm|grm|mtr|t"
     r"|(?:kilo|milli|centi)?(?:gram(?:me?)?|lit(?:re|er)|met(?:re|er))s?|inch(?:es)?|feet|foot"
-    r"|[千毫]?克|公斤|吨|毫?升|(?:[毫厘]|平方|立方)?米)\.?$"
+    r"|[千毫]?克|公?斤|吨|[毫公]?升|(?:[毫厘]|平方|立方)?米)\.?$"
 )
 
 
 def is_bulk(unit: pl.Expr) -> pl.Expr:
     """Whether a line is weighed or measured rather than counted."""
-    return unit.str.contains(_MEASURES).fill_null(False)
+    return unit.str.normalize("NFKC").str.contains(_MEASURES).fill_null(False)
 
 
 def no_bills() -> pl.DataFrame:
@@ -149,6 +152,8 @@ def read_bills(
         words = [role for role in ("description", "specification") if role in table]
         described = pl.concat_str(words, separator=" ", ignore_nulls=True)
         lines = lines.with_columns(description=described.replace("", None))
+    if "description" in lines:
+        lines = _with_bought_parts_named(table, lines)
     if lines["part"].has_nulls():
         rows = lines["row"].filter(lines["part"].is_null())
         note(_("{place}: rows without a part were left out: {rows}.", place=sheet.origin, rows=listing(rows)))
@@ -167,6 +172,20 @@ def read_bills(
         )
     absent = [pl.lit(None, dtype).alias(column) for column, dtype in LINE.items() if column not in lines]
     return lines.with_columns(absent).select("assembly", *LINE)
+
+
+def _with_bought_parts_named(table: Table, lines: pl.DataFrame) -> pl.DataFrame:
+    """A drawing's list gives a bought part no number, or only its standard, which every size shares."""
+    part, description = pl.col("part"), pl.col("description")
+    counted = table.frame["quantity"].is_not_null() if "quantity" in table else pl.lit(False)
+    lines = lines.with_columns(
+        bought=description.is_not_null() & part.str.contains(_STANDARD).fill_null(counted)
+    )
+    if not lines["bought"].any():
+        return lines
+    note(_("Parts with no number, or with only a standard such as ISO 4762, are known by their description."))
+    named = pl.concat_str(part, description, separator=" ", ignore_nulls=True)
+    return lines.with_columns(part=pl.when("bought").then(named).otherwise(part))
 
 
 def _with_quantities(table: Table) -> pl.DataFrame:

@@ -19,11 +19,18 @@ UNKNOWN = "?"
 """In a column of labels: not filled in, whereas a blank means that the step needs nothing."""
 LABELS = ("tools", "consumables", "parts", "actions")
 
+_NOTHING = r"(?i)^(?:no (?:tools?|parts?)|not (?:needed|required)|by hand|keine?|无需.*|徒手|手工|/|)$"
 _PROCESS = ASSEMBLY.but(
     weak=f"process, plan, routing, manual, guide, arbeitsplan, 工艺, 工艺规程, 工艺文件, {ASSEMBLY.weak}"
 )
 _STEP_ROLES = (
-    STEP.optional(kind="text", headers=f"{STEP.headers}, 工步号, 步骤号"),
+    STEP.optional(kind="text", headers="sequence, seq, schritt, reihenfolge, 顺序, 步骤, 工步"),
+    Role(
+        "operation_number",
+        "op no, op nr, op seq, operation no, operation number, operation seq, vornr, vorgangsnummer, 工序号",
+        kind="text",
+        required=False,
+    ),
     Role(
         "text",
         "instruction, work instruction, step text, operation text, long text, anweisung, arbeitsanweisung, "
@@ -92,11 +99,18 @@ def read_steps(source: TableSource, columns: Columns, name: str) -> pl.DataFrame
         table.require_filled("assembly")
     nothing = pl.lit(None, pl.String)
     steps = steps.with_columns(
-        *(nothing.alias(role) for role in ("assembly", "revision", "step") if role not in table),
+        *(
+            nothing.alias(role)
+            for role in ("assembly", "revision", "operation_number", "step")
+            if role not in table
+        ),
         *((_items(steps[role]) if role in table else nothing).alias(role) for role in LABELS),
     )
     counted = pl.int_range(1, pl.len() + 1).over("assembly", "revision").cast(pl.String)
-    step = pl.col("step").forward_fill().over("assembly").fill_null(counted)
+    # Step 2 of operation 10 is "10.2".
+    levels = pl.col("operation_number", "step").str.normalize("NFKC").str.strip_suffix(".0")
+    given = pl.concat_str(levels.forward_fill().over("assembly"), separator=".", ignore_nulls=True)
+    step = given.replace("", None).fill_null(counted)
     return steps.with_columns(step=step).select("assembly", "revision", *STEP_ROW)
 
 
@@ -112,7 +126,7 @@ def read_instructions(source: TableSource, name: str) -> pl.DataFrame:
     if blank := steps["text"].null_count():
         note(_("Steps without text were left out: {count:,}.", count=blank))
     plan = ["assembly", "revision"]
-    number = pl.col("step").str.extract(r"^\D*(\d{1,15})$").cast(pl.Int64)
+    number = pl.col("step").str.extract(r"^\D*([0-9]{1,15})$").cast(pl.Int64)
     # Numbers that start again belong to the operations of a longer plan, so their order is the file's.
     numbered = number.is_not_null().all() & (number.n_unique() == pl.len())
     return (
@@ -171,7 +185,7 @@ def _items(cells: pl.Series) -> pl.Series:
         cells = cells.str.replace_all(r"(\D),|,(\D)|，", "${1};${2}")
     items = cells.fill_null("").str.replace_all(marks, ";").str.split(";").to_frame("item").with_row_index()
     items = items.explode("item").with_columns(pl.col("item").str.strip_chars())
-    named = items["item"].set(numbers.is_missing(items["item"]) | (items["item"] == ""), None)
+    named = items["item"].set(numbers.is_missing(items["item"]) | items["item"].str.contains(_NOTHING), None)
     return (
         items.with_columns(item=join_spellings(named))
         .group_by("index", maintain_order=True)

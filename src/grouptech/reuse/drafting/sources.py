@@ -47,7 +47,7 @@ def past_plans(
         for feature in queries.row(query)[0]:
             chosen += _best(np.sort(index.postings.row(feature)[0]), similarity, _FOR_EACH_PART)
         order = sorted({*start, *chosen}, key=lambda case: (case not in start, -similarity[case], case))
-        ranked.append({case: round(float(similarity[case]), 12) for case in order})
+        ranked.append({case: float(similarity[case]) for case in order})
     ids = pl.Series([case for cases in ranked for case in cases], dtype=pl.Int32)
     bills, steps = bills_of(store.rows("bill", ids), synonyms), defaultdict(list)
     for row in store.rows("steps", ids).iter_rows(named=True):
