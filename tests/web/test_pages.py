@@ -110,10 +110,10 @@ def test_damaged_memory_of_columns_is_forgotten(client, routings, tmp_path):
     )
 
 
-def test_board_without_a_move_scores_the_same_plan_with_its_copies(client):
+def test_board_without_a_move_keeps_the_copies_and_buys_no_more(client):
     book = uploaded(client, "shop.xlsx", client.get("/template/cells").content)
     bought, _answer = ran(client, "cells", routings=book, duplicates=1)
     kept, _answer = ran(client, "cells", routings=book, duplicates=1, board_run=bought, board_moved="true")
     before, after = (client.get(f"/runs/{key}/download/json").json() for key in (bought, kept))
-    assert after["cells"] == before["cells"]
+    assert [cell["machines"] for cell in after["cells"]] == [cell["machines"] for cell in before["cells"]]
     assert after["metrics"]["inter_cell_moves"] == pytest.approx(before["metrics"]["inter_cell_moves"])

@@ -32,7 +32,7 @@ class Tree(NamedTuple):
 
     parent: Ints
     rank: Ints
-    count: Ints
+    support: Ints
     first_child: Ints
     children: Ints
 
@@ -128,7 +128,7 @@ def _project(item: int, baskets: Baskets, tree: Tree, stack: Stack, slots: Ints,
     partners = tree.rank[first:node]
     _sort(partners)
     for place, rank in enumerate(partners):
-        tree.count[first + place], offsets[rank] = counts[rank], (place + 1) * words
+        tree.support[first + place], offsets[rank] = counts[rank], (place + 1) * words
     if len(partners) > 1 and len(stack.first) > 3:
         bits = stack.bits[2]
         bits[: (len(partners) + 1) * words] = 0
@@ -163,7 +163,7 @@ def _extend(node: int, depth: int, tree: Tree, stack: Stack, min_count: int) -> 
             below[free + word] = both
             count += _popcount(both)
         if np.int64(count) >= min_count:
-            tree.rank[child], tree.count[child] = tree.rank[sibling], count
+            tree.rank[child], tree.support[child] = tree.rank[sibling], count
             child += 1
             free += words
     stack.state[NODES] = child

@@ -115,8 +115,8 @@ def find_itemsets(
     offsets = _offsets(lengths)
     members, without = np.empty((2, offsets[-1]), np.int32)
     subsets.spell(tree, item_of, offsets, members, without)
-    by_count = _descending(tree.count.astype(np.int64)).astype(np.int32)
-    return Itemsets(len(starts) - 1, tree.count, offsets, members, without, item_counts[:-1], by_count)
+    by_count = _descending(tree.support.astype(np.int64)).astype(np.int32)
+    return Itemsets(len(starts) - 1, tree.support, offsets, members, without, item_counts[:-1], by_count)
 
 
 def _baskets(starts: Ints, codes: Ints, item_counts: Ints, item_of: Ints) -> Baskets:
@@ -134,7 +134,7 @@ def _grow(baskets: Baskets, min_count: int, max_length: int | None) -> Tree:
     singles = len(counts)
     # One step adds at most `singles` nodes. Memory that is never written to costs nothing.
     tree = Tree(*(np.empty(MAX_ITEMSETS + 2 * singles, np.int32) for _field in Tree._fields))
-    tree.parent[:singles], tree.rank[:singles], tree.count[:singles] = -1, np.arange(singles), counts
+    tree.parent[:singles], tree.rank[:singles], tree.support[:singles] = -1, np.arange(singles), counts
     too_long = MAX_ITEMSETS.bit_length() + 1
     height = min(max_length or too_long, too_long) + 1
     words = ((counts.astype(np.int64) + 63) // 64 * np.arange(singles, 0, -1)).max(initial=0)
