@@ -163,6 +163,11 @@ def test_a_workbooks_sheets_are_found_and_joined(plant, tmp_path):
     assert read(save_workbook(tmp_path / "list.xlsx", sheets))[0] == read(plant.materials)[0]
 
 
+def test_a_table_beyond_the_limit_is_refused():
+    with pytest.raises(gt.InputError, match="limit of 3,000 columns"):
+        read(pl.DataFrame(np.ones((2, 3001))))
+
+
 def test_ignore_takes_materials_and_patterns(plant):
     names = next(iter(read(plant.recipes, plant.materials, ignore=["water", "*resin", "Steps"])[0].values()))
     assert not {"Water", "Alkyd resin", "Epoxy resin", "heat"} & set(names)

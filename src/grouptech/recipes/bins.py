@@ -173,7 +173,11 @@ def echo_weights(bins: Bins, codes: Codes) -> Floats:
     """Less than 1 for columns that repeat each other, such as a colour on two scales: they are one vote."""
     parts, owners = basis(bins, codes)
     firsts = np.flatnonzero(np.diff(owners, prepend=-1))
-    shared = np.add.reduceat(np.add.reduceat((parts.T @ parts) ** 2, firsts, axis=0), firsts, axis=1)
+    shared = np.zeros((len(firsts), len(firsts)), np.float32)
+    for start in range(0, len(owners), 500):
+        check_cancelled()
+        block = slice(start, start + 500)
+        np.add.at(shared, owners[block], np.add.reduceat((parts[:, block].T @ parts) ** 2, firsts, axis=1))
     own = np.maximum(shared.diagonal(), 1e-9)
     echoes = np.minimum(shared / np.maximum.outer(own, own), 1) ** 4
     np.fill_diagonal(echoes, 1)

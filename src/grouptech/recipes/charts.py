@@ -8,6 +8,7 @@ import polars as pl
 from grouptech.messages import _
 from grouptech.recipes.campaign import Campaign
 from grouptech.recipes.findings import Findings
+from grouptech.recipes.model import Model
 from grouptech.recipes.profiles import thinned
 from grouptech.recipes.recipe_map import map_points
 from grouptech.recipes.statements import name_and_unit, value_text
@@ -50,14 +51,16 @@ def _relevance_map(findings: Findings) -> Heatmap:
         column_names=model.overview["name"],
         values=relevance[:, columns].T,
         value_title=_("Relevance"),
-        texts=[
-            [
-                shortened(value_text(model.features[column], value), 14)
-                for value in model.profiles.typical[:, column]
-            ]
-            for column in columns
-        ],
+        texts=[[_box_text(model, family, column) for family in range(len(relevance))] for column in columns],
     )
+
+
+def _box_text(model: Model, family: int, column: int) -> str:
+    feature, typical = model.features[column], model.profiles.typical[family, column]
+    if feature.source == "material" and typical == 0:
+        share = model.profiles.share[family, column]
+        return _("in {share:.0%} of them", share=share) if share >= 0.01 else "–"
+    return shortened(value_text(feature, typical), max(10, 100 // len(model.overview)))
 
 
 def _recipe_map(findings: Findings) -> Plot:

@@ -156,7 +156,7 @@ def _owners(
 
     def of(components: int, *, join: bool) -> Ints:
         fit = ladder[components]
-        owners = join_slices(separations(sample, fit)) if join else np.arange(components)
+        owners = join_slices(sample, fit) if join else np.arange(components)
         strays = scattered_family(features, values, sample, fit)
         return _by_size(np.where(np.arange(components) == strays, -1, owners), fit.labels)
 
@@ -222,7 +222,7 @@ def _regroup(everyone: Sample, count: int, join: bool, recipes: Ints, rng: Gener
     sample = everyone.take(recipes)
     ladder = descend(sample, max(12, min(2 * count, count + 12)), rng, fewest=count)
     if join and count in ladder:
-        return join_slices(separations(sample, ladder[count]))[ladder[count].labels]
+        return join_slices(sample, ladder[count])[ladder[count].labels]
     return with_count(sample, ladder, count)
 
 

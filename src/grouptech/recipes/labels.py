@@ -61,6 +61,7 @@ def labels() -> dict[str, Label]:
         "statement": Label(_("What defines it")),
         "coverage": Label(_("True of"), "percent"),
         "families.typical": Label(_("Typical recipe")),
+        "families.outliers": Label(_("Outliers near it")),
         "stability": Label(_("Stability"), "percent"),
         "confidence": Label(_("Confidence"), "percent"),
         "flag": Label(_("Flag"), words=flags),

@@ -11,9 +11,10 @@ from grouptech.tables.wide import Feature, Floats
 
 # Ashman's D. Cutting one bell-shaped cloud in two gives 2.7, and an even one 3.5.
 _SLICED = 3.5
-_TOUCHING = 4.0
 DISTINCT = 4.3
 BEYOND_DOUBT = 5.5
+# Components nearer than the first are joined, if the families are then at least the second apart.
+_JOINS = ((5.0, 6.5), (4.0, 4.0))
 
 
 def separations(sample: Sample, fit: Fit) -> Floats:
@@ -29,17 +30,21 @@ def separations(sample: Sample, fit: Fit) -> Floats:
     return apart
 
 
-def join_slices(apart: Floats) -> Ints:
+def join_slices(sample: Sample, fit: Fit) -> Ints:
     """The family of each component. Where columns move together within a family, the mixture slices it.
 
     Components that touch are joined, and so are near ones where all the rest is much further away. Nothing
-    is joined if one family would be left.
+    is joined where a chain of them would swallow most of the recipes.
     """
-    near = _connected(apart < 5)
-    if near.any() and apart[near[:, None] != near].min() >= 6.5:
-        return near
-    touching = _connected(apart < _TOUCHING)
-    return touching if touching.any() else np.arange(len(apart))
+    apart = separations(sample, fit)
+    for touching, beyond in _JOINS:
+        owners = _connected(apart < touching)
+        if (
+            np.bincount(owners, fit.mixture.proportions).max() < 0.8
+            and apart[owners[:, None] != owners].min() >= beyond
+        ):
+            return owners
+    return np.arange(len(apart))
 
 
 def _connected(linked: NDArray[np.bool_]) -> Ints:
@@ -56,36 +61,38 @@ def are_slices(apart: Floats, owners: Ints, proportions: Floats) -> bool:
 
 
 def scattered_family(features: Sequence[Feature], values: Floats, sample: Sample, fit: Fit) -> int | None:
-    """The family, if any, that is distinct from the others although no column holds it together."""
+    """The component, if any, that no column holds together, while some column holds each of the others."""
     labels, apart = fit.labels, separations(sample, fit).min(axis=1)
     sizes = np.bincount(labels, minlength=len(apart))
-    candidates = [int(family) for family in np.flatnonzero((sizes >= 15) & (apart >= DISTINCT))]
-    for feature, column in zip(features, values.T, strict=True):
-        filled = ~np.isnan(column)
-        if candidates and filled.any():
-            everyone, own = column[filled], labels[filled]
-            candidates = [c for c in candidates if not _stands_out(feature, everyone[own == c], everyone)]
-    candidates = [family for family in candidates if not _lies_aside(sample, values, labels == family)]
-    return max(candidates, key=lambda family: sizes[family], default=None)
+    everyone = _spreads(features, values)
+    spreads = np.array([_spreads(features, values[labels == family]) for family in range(len(apart))])
+    for family in np.argsort(-sizes, kind="stable").tolist():
+        if sizes[family] >= 15 and apart[family] >= DISTINCT:
+            tight = max(0.7 - 2 / np.sqrt(sizes[family]), 0.1)
+            others_hold = (np.delete(spreads, family, axis=0) < 0.35 * spreads[family]).any(axis=1).all()
+            if others_hold and not (spreads[family] < tight * everyone).any():
+                return (
+                    None
+                    if _lies_aside(values[:, ~sample.bins.categorical], labels == family)
+                    else int(family)
+                )
+    return None
 
 
-def _lies_aside(sample: Sample, values: Floats, members: NDArray[np.bool_]) -> bool:
-    """Scattered recipes surround the families. A loose family lies to one side of them in most quantities."""
-    quantities = values[:, ~sample.bins.categorical]
-    quantities = quantities[:, ~np.isnan(quantities).all(axis=0)]
-    middle = np.nanmedian(quantities, axis=0)
-    above, below = (quantities[members] > middle).mean(axis=0), (quantities[members] < middle).mean(axis=0)
-    return bool((np.abs(above - below) > 0.6).sum() > len(middle) / 2)
+def _spreads(features: Sequence[Feature], values: Floats) -> Floats:
+    """Each column's variance or Gini impurity; NaN where it has too few values."""
+    spreads = np.full(len(features), np.nan)
+    for index, (feature, column) in enumerate(zip(features, values.T, strict=True)):
+        if len(filled := column[~np.isnan(column)]) >= min(len(column), 5) > 0:
+            nominal = feature.type in ("binary", "nominal")
+            spreads[index] = (
+                1 - ((np.bincount(filled.astype(int)) / len(filled)) ** 2).sum() if nominal else filled.var()
+            )
+    return spreads
 
 
-def _stands_out(feature: Feature, own: Floats, everyone: Floats) -> bool:
-    if len(own) < 5:
-        return False
-    tight = max(0.7 - 2 / np.sqrt(len(own)), 0.1)
-    if feature.type in ("binary", "nominal"):
-        inside, overall = (
-            1 - ((np.bincount(part.astype(int)) / len(part)) ** 2).sum() for part in (own, everyone)
-        )
-        return bool(inside < tight * overall)
-    elsewhere = not own.min() <= np.median(everyone) <= own.max()
-    return bool(elsewhere or own.var() < tight * everyone.var())
+def _lies_aside(quantities: Floats, members: NDArray[np.bool_]) -> bool:
+    """Strays surround the families. A loose family lies to one side of them: wholly in one quantity, or in most."""
+    quantities = quantities[:, ~np.isnan(quantities[members]).all(axis=0)]
+    sides = np.abs(np.nanmean(np.sign(quantities[members] - np.nanmedian(quantities, axis=0)), axis=0))
+    return bool((sides == 1).any() or (sides > 0.6).sum() > len(sides) / 2)

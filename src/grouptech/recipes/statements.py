@@ -54,11 +54,26 @@ def statements(
         chosen = [features[column] for column in columns]
         own, others = values[np.ix_(members, columns)], values[np.ix_(some[labels[some] != family], columns)]
         conditions = _choose(chosen, own, others, len(labels) - len(members))
-        text = _(", ").join(wording(chosen[condition.column], condition) for condition in conditions)
+        words = [wording(chosen[condition.column], condition) for condition in conditions]
+        if len(words) < _USUAL_LENGTH or all(condition.low == 0 for condition in conditions):
+            stated = {condition.column for condition in conditions}
+            words += _often_with(chosen, own, others, stated)
+        text = _(", ").join(words)
         met = np.all([condition.holds(own) for condition in conditions], axis=0)
         fallback = _("no single column sets it apart") if len(others) else _("all recipes")
         found.append(Statement(text or fallback, float(np.mean(met))))
     return found
+
+
+def _often_with(features: Sequence[Feature], own: Floats, others: Floats, stated: set[int]) -> list[str]:
+    """Among hundreds of materials, few are in all of a family's recipes. Those it favours still tell what it is."""
+    leads = (own > 0).mean(axis=0) - (others > 0).sum(axis=0) / max(len(others), 1)
+    favoured = [
+        name_and_unit(features[column])[0]
+        for column in np.argsort(-leads, kind="stable")
+        if features[column].source == "material" and column not in stated and leads[column] > 0.15
+    ]
+    return [_("often with {names}", names=_(" or ").join(favoured[:3]))] if favoured and len(others) else []
 
 
 def _choose(features: Sequence[Feature], own: Floats, others: Floats, outsiders: int) -> list[Condition]:
@@ -117,7 +132,7 @@ def rounded(low: float, high: float) -> tuple[float, float]:
         return float(low), float(high)
 
     def outwards(value: float, upwards: bool) -> float:
-        digits = -math.floor(math.log10(min((high - low) / 3, abs(value) or math.inf)))
+        digits = -math.floor(math.log10(min((high - low) / 8, abs(value) or math.inf)))
         scaled = round(value * 10.0**digits, 6)
         return round((math.ceil(scaled) if upwards else math.floor(scaled)) / 10.0**digits, digits)
 
@@ -165,6 +180,8 @@ def wording(feature: Feature, condition: Condition) -> str:
         return _("{first} before {second}", first=first, second=second)
     if _lacks(feature, condition) or (feature.source == "material" and condition.high == 0):
         return _("without {name}", name=name)
+    if feature.source == "material" and condition.low == 0:
+        return _("{name} up to {value}", name=name, value=value_text(feature, condition.high))
     if feature.is_flag:
         return _("with {name}", name=name)
     if condition.levels:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from grouptech.messages import _
 from grouptech.recipes.base_clusters import BaseClusters, Bits, as_bits, overlaps
 from grouptech.recipes.bins import Ints
-from grouptech.running import progress
+from grouptech.running import check_cancelled, progress
 from grouptech.tables.wide import Feature, Floats
 
 _MOST_NARROWINGS = 6
@@ -72,17 +72,19 @@ class _Search:
         self, base: BaseClusters, bits: Bits, assigned: NDArray[np.int32], neighbours: int, density: float
     ) -> None:
         self.base, self.bits, self.assigned, self.density = base, bits, assigned, density
-        both = np.array([overlaps(members, bits, np.arange(len(bits))) for members in bits])
-        sizes = both.diagonal()
-        jaccard = both / (sizes[:, None] + sizes - both)
-        # Jaccard favours large clusters, whatever they hold: what chance would give is taken off.
-        chance = np.outer(base.shares, base.shares)
-        jaccard -= chance / (base.shares[:, None] + base.shares - chance)
-        jaccard[base.columns[:, None] == base.columns] = -1
-        self.nearest = np.argsort(-jaccard, axis=1, kind="stable")[:, :neighbours]
+        self.nearest = np.array([self._most_similar(cluster, neighbours) for cluster in range(len(bits))])
         # The log-likelihood ratio that one of all pairs of base clusters might reach by luck.
         self.luck = 2 * np.log(len(bits) + 1) + 2
         self.completed: dict[bytes, Subspace | None] = {}
+
+    def _most_similar(self, cluster: int, count: int) -> Ints:
+        check_cancelled()
+        shares, own = self.base.shares, self.base.shares[cluster]
+        both = overlaps(self.bits[cluster], self.bits, np.arange(len(shares))) / len(self.assigned)
+        # Jaccard favours large clusters, whatever they hold: what chance would give is taken off.
+        jaccard = both / (own + shares - both) - own * shares / (own + shares - own * shares)
+        jaccard[self.base.columns == self.base.columns[cluster]] = -1
+        return np.argsort(-jaccard, kind="stable")[:count].copy()
 
     def grow(self, first: int, second: int) -> Subspace | None:
         """Narrow a pair of base clusters down until another one covers the members densely."""

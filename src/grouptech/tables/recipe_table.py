@@ -8,7 +8,6 @@ import polars as pl
 
 from grouptech.messages import _, listing, note
 from grouptech.tables import recipe_features as lists
-from grouptech.tables.limits import check_shape
 from grouptech.tables.recipe_book import RecipeBook
 from grouptech.tables.recipe_choices import Choices, matching, required
 from grouptech.tables.recipe_roles import LISTED_RECIPE
@@ -16,6 +15,7 @@ from grouptech.tables.roles import header_key, named_headers
 from grouptech.tables.sheet import Sheet
 from grouptech.tables.wide import Feature, Floats, Reason, WideTable, read_feature, read_wide
 
+MAX_COLUMNS, MAX_VALUES = 3000, 50_000_000
 _RECIPE_CODES = ("code", "product", "productcode", "产品")
 
 
@@ -38,6 +38,7 @@ def as_table(book: RecipeBook, choices: Choices) -> RecipeTable:
     sheet = book.sheet
     settings, weighed = choices.setting_headers(sheet), required(sheet, choices.amounts, "amounts")
     ignored = matching(sheet.headers, choices.ignore)
+    _check_size(sheet, sheet.frame.height, sheet.frame.width - len(ignored))
     typed = [sheet.header_named(name, "type") for name in choices.types]
     free = [header for header in sheet.headers if header not in {*settings, *weighed, *ignored, *typed}]
     book, sequences = book.with_sequences(free)
@@ -75,7 +76,7 @@ def as_known_table(
     others = [header for header in sheet.headers if header not in {*headers.values(), *weighed}]
     book, sequences = book.with_amounts(weighed).with_sequences(others)
     _check_complete(book, features, [f.name for f in columns if f.name and f.name not in headers])
-    check_shape(len(book.index), len(columns), sheet.origin.file)
+    _check_size(sheet, len(book.index), len(columns))
     read = np.full((len(book.index), len(columns)), np.nan, order="F")
     for column, feature in zip(read.T, columns, strict=True):
         if feature.name in headers and (feature.ticks or sheet.frame[headers[feature.name]].count()):
@@ -99,7 +100,7 @@ def as_known_table(
 
 def _with_lists(book: RecipeBook, features: Sequence[Feature], read: Floats) -> tuple[Floats, Floats]:
     """Each recipe's values, given those that were `read` from the sheet's rows; and its unknown share."""
-    check_shape(len(book), len(features), book.sheet.origin.file)
+    _check_size(book.sheet, len(book), len(features))
     first_material = read.shape[1]
     first_step = first_material + sum(feature.source == "material" for feature in features)
     own, unknown_share = book.summarised(features[:first_material], read), np.zeros(len(book))
@@ -140,6 +141,19 @@ def _settings(book: RecipeBook, headers: Sequence[str], choices: Choices) -> Wid
     for header in wide.set_aside:
         raise sheet.error(_("{header} is empty.", header=header), header=header, option="settings")
     return WideTable(wide.features, book.summarised(wide.features, wide.values))
+
+
+def _check_size(sheet: Sheet, rows: int, columns: int) -> None:
+    if columns > MAX_COLUMNS or rows * columns > MAX_VALUES:
+        problem = _(
+            "{rows:,} rows of {columns:,} columns and materials are beyond the limit of {most_columns:,} columns "
+            "and {most_values:,} values. Leave some out with --ignore.",
+            rows=rows,
+            columns=columns,
+            most_columns=MAX_COLUMNS,
+            most_values=MAX_VALUES,
+        )
+        raise sheet.error(problem)
 
 
 def _check_complete(book: RecipeBook, features: Sequence[Feature], absent: list[str]) -> None:
