@@ -20,6 +20,7 @@ SHOPS = {
 }
 UNRULY_SHOPS = {
     "rush orders": Ways(rush=0.25),
+    "three priority classes": Ways(rule="classes"),
     "earliest due date first": Ways(rule="due"),
     "random order": Ways(rule="random"),
     "breakdowns": Ways(breakdowns=0.12),

@@ -151,7 +151,8 @@ def test_the_papers_network_learns_and_is_saved(shop, tmp_path):
     [
         ({}, [], "first in"),
         ({"rush": 0.3}, [], "by priority"),
-        ({"rush": 0.3}, ["rush", "due"], "passed a queue"),
+        ({"rush": 0.3}, ["rush", "due"], "pass others"),
+        ({"rule": "classes"}, ["due"], "pass others"),
         ({"rule": "due"}, [], "due date"),
         ({"rule": "shortest"}, [], "shortest"),
     ],
@@ -162,6 +163,14 @@ def test_the_queue_rule_is_read_from_the_log(cut_shop, trained, ways, hidden, wo
         **shop.inputs | {"orders": shop.known.orders.drop(hidden)}, model=trained.path
     )
     assert any(words in text for text in result.notes if "each queue" in text)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_numeric_priorities_may_run_either_way(cut_shop, trained, sign):
+    shop = cut_shop(Ways(days=120, load=0.95, rush=0.3), day=110)
+    listed = shop.known.orders.with_columns(priority=5 + sign * pl.col("rush").cast(int)).drop("rush", "due")
+    result = gt.forecast_orders(**shop.inputs | {"orders": listed}, model=trained.path)
+    assert any(text.endswith("by priority.") for text in result.notes)
 
 
 def test_routes_are_learnt_without_routings(shop):

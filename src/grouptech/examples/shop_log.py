@@ -29,7 +29,8 @@ class Ways:
     """The spread of actual around true run times."""
     shifts: bool = False
     """Two shifts from Monday to Friday."""
-    rule: Literal["first_in", "due", "shortest", "random"] = "first_in"
+    rule: Literal["first_in", "due", "shortest", "random", "classes"] = "first_in"
+    """With classes, each order has one of three priorities, which no table shows."""
     rush: float = 0.0
     """The share of orders that pass every queue."""
     breakdowns: float = 0.0
@@ -138,6 +139,7 @@ class _Simulation:
 
     def _order(self, order: str, part: str, quantity: int) -> Process:
         env, rng, ways, release = self.env, self.rng, self.ways, self.env.now
+        grade = rng.integers(3) if ways.rule == "classes" else 0
         rush = bool(rng.random() < ways.rush)
         steps = [(machine, setup + time * quantity) for machine, setup, time in self.steps[part]]
         allowance = sum(hours + (8 if machine in self.queues else 4 * self.daily) for machine, hours in steps)
@@ -145,7 +147,7 @@ class _Simulation:
         while steps:
             machine, hours = steps.pop(0)
             if machine in self.queues:
-                rank = {"first_in": 0, "due": due, "shortest": hours, "random": rng.random()}[ways.rule]
+                rank = {"due": due, "shortest": hours, "random": rng.random()}.get(ways.rule, grade)
                 resource, start = yield from self._occupy(
                     machine, hours * self._factor(ways.noise), -1 if rush else rank
                 )

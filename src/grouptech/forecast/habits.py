@@ -8,9 +8,10 @@ import polars as pl
 
 from grouptech.forecast.clock import DAY, SECOND, Floats, Ints
 from grouptech.forecast.shop import Shop
+from grouptech.forecast.standing import Standing, hidden_standing
 from grouptech.forecast.timelines import rows_by_group
 
-Rule = Literal["first_in", "priority", "due", "oldest", "shortest", "rush"]
+Rule = Literal["first_in", "priority", "due", "oldest", "shortest", "standing"]
 
 _RECENT = 2000
 _NOTHING = np.zeros(1)
@@ -27,6 +28,7 @@ class Habits:
     rule: Rule
     ranks: Floats
     """For each job: a lower rank goes first."""
+    standing: Standing | None
 
 
 def observed_habits(shop: Shop) -> Habits:
@@ -78,15 +80,13 @@ def _skipped_outside(shop: Shop) -> Ints:
 
 def _queue_rule(
     shop: Shop, queues: list[tuple[Ints, float]], came: Floats, began: Floats
-) -> tuple[Rule, Floats]:
+) -> tuple[Rule, Floats, Standing | None]:
     """The rule that best explains which of two waiting jobs was started first."""
     jobs, job, step = shop.history.jobs, shop.visits["job"].to_numpy(), shop.visits["step"].to_numpy()
-    pairs, overtook = [], np.zeros(len(job), bool)
+    pairs = []
     for rows, slack in queues:
         both_waited = (came[rows[1:]] + slack < began[rows[:-1]]) & (began[rows[1:]] > began[rows[:-1]])
         pairs.append(np.stack([rows[:-1], rows[1:]])[:, both_waited][:, -_RECENT:])
-        longest_waiting = np.minimum.accumulate(came[rows][::-1])[::-1]
-        overtook[rows] = longest_waiting + slack + SECOND < came[rows]
     first, second = np.concatenate(pairs, axis=1)
     allowance = (pl.col("due") - pl.col("release")).median()
     ranks: dict[Rule, Floats] = {
@@ -95,7 +95,6 @@ def _queue_rule(
         "due": jobs.select(pl.coalesce("due", pl.col("release") + allowance, 0.0)).to_series().to_numpy(),
         "oldest": jobs["release"].to_numpy(),
         "shortest": np.zeros(jobs.height),
-        "rush": -(np.bincount(job, overtook, jobs.height) > 0).astype(float),
     }
     keys = {rule: rank[job] for rule, rank in ranks.items()}
     keys["shortest"][step >= 0] = shop.run_times.expected(job[step >= 0], step[step >= 0])
@@ -104,17 +103,22 @@ def _queue_rule(
         rule: np.sum(np.where(key[first] == key[second], ~in_turn, key[first] > key[second]))
         for rule, key in keys.items()
     }
-    # Rush orders are told by the very passes that they explain, so that rule must be far the best.
-    misses["rush"] = 2 * misses["rush"] + 2
-    best = min(ranks, key=lambda rule: misses[rule])
+    best, out_of_turn = min(ranks, key=lambda rule: misses[rule]), misses["first_in"]
+    unexplained = misses[best] > max(5, 0.4 * out_of_turn, 0.02 * len(first))
+    if unexplained and (standing := hidden_standing(shop)):
+        return "standing", standing.chances.argmax(axis=1).astype(float), standing
     # Jobs that arrive about together start in any order, so a rule must clearly beat first-in first-out.
-    clear = misses["first_in"] - misses[best] > max(5, 0.2 * misses["first_in"])
-    rule: Rule = best if clear else "first_in"
-    return rule, ranks[rule]
+    rule: Rule = best if out_of_turn - misses[best] > max(5, 0.2 * out_of_turn) else "first_in"
+    return rule, ranks[rule], None
 
 
 def _priority_ranks(jobs: pl.DataFrame, job: Ints, waited: Floats) -> Floats:
     """Whether 1 or "rush" is the highest shows in how long each priority waits."""
+    numbers = jobs["priority"].cast(pl.Float64, strict=False)
+    if numbers.count() == jobs.height and numbers.is_finite().all() and len(job):
+        places = numbers.rank().to_numpy()
+        in_order: Floats = places * np.sign(np.sum((places[job] - places[job].mean()) * waited))
+        return in_order
     codes = jobs["priority"].rank("dense").fill_null(0).to_numpy()
     visits = np.bincount(codes[job], minlength=codes.max() + 1)
     totals = np.bincount(codes[job], np.minimum(waited, 30 * DAY), len(visits))

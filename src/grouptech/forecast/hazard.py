@@ -11,7 +11,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from grouptech.errors import InputError
-from grouptech.forecast.clock import SECOND, WEEK, Flags, Floats, Ints
+from grouptech.forecast.clock import DAY, SECOND, WEEK, Flags, Floats, Ints
 from grouptech.forecast.shop import Shop
 from grouptech.forecast.snapshots import NOMINAL, Vocabulary, describe, draw_snapshots, route_features
 from grouptech.forecast.timelines import spans
@@ -30,6 +30,7 @@ _AGEING = ("age", "idle", "in operation", "overdue")
 _WORKLOADS = ("work and queues ahead", "work left")
 _SLOTS = 168
 _CHUNK = 500
+_YEAR = 365.25 * DAY
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,8 @@ class Hazard:
         known = {
             name: values for name, values in known.items() if np.fmax.reduce(values) > np.fmin.reduce(values)
         }
+        if span < 2 * _YEAR:
+            known.pop("time of year", None)
         rows, pace = _rows(known, owner, period, moments, edges, rhythm)
         repeats = count / len(np.unique(jobs))
         odds = _average_odds(period, ended, np.diff(edges), repeats)
@@ -110,7 +113,9 @@ class Hazard:
 def _known(shop: Shop, names: Vocabulary, jobs: Ints, moments: Floats) -> dict[str, Floats]:
     # With the date as a feature, trees tell old ways of working from new, and forecast with the newest.
     return (
-        describe(shop.history, names, jobs, moments) | route_features(shop, jobs, moments) | {"date": moments}
+        describe(shop.history, names, jobs, moments)
+        | route_features(shop, jobs, moments)
+        | {"date": moments, "time of year": moments % _YEAR}
     )
 
 
@@ -159,6 +164,7 @@ def _rows(
     middle, lead = (begins + ends) / 2, (opening + closing) / 2 - at_forecast
     extra = [middle, lead, closing - opening]
     extra += [known[name][owner] + middle for name in _AGEING if name in known]
+    extra += [(moment + edge) % _YEAR for edge in (begins, ends) if "time of year" in known]
     extra += [lead / (known[name][owner] + 1e-3) for name in _WORKLOADS if name in known]
     rows = np.empty((len(owner), len(known) + len(extra)), np.float32, order="F")
     for number, values in enumerate(known.values()):

@@ -15,7 +15,7 @@ def queue_rules() -> dict[str, str]:
         "due": _("earliest due date first"),
         "oldest": _("oldest order first"),
         "shortest": _("shortest job first"),
-        "rush": _("orders that have passed a queue before go first"),
+        "standing": _("by a priority that shows in which orders pass others"),
     }
 
 

@@ -15,6 +15,7 @@ from grouptech.forecast.history import History
 from grouptech.forecast.occupants import Occupant, occupants, with_unreported_starts
 from grouptech.forecast.present import positions
 from grouptech.forecast.shop import Shop
+from grouptech.forecast.standing import Standing
 from grouptech.forecast.timelines import spans
 from grouptech.messages import _
 from grouptech.running import check_cancelled, map_seeded
@@ -43,16 +44,24 @@ class Scenario:
     occupants: list[Occupant]
     releases: Releases
     dated_ranks: bool
+    standing: Standing | None
     now: float
 
 
 def replay(shop: Shop, jobs: Ints, samples: int, seed: int) -> Floats:
     """Hours until each job finishes, for each replay; NaN for a job without a route, or a stalled one."""
-    history = shop.history
-    where = positions(shop).filter(~pl.col("stalled") & pl.lit(shop.routed).gather(pl.col("job")))
+    history, habits = shop.history, observed_habits(shop)
+    # Where jobs pass each other, one that looks stalled may only be last in line.
+    longest = (
+        0.0
+        if habits.rule == "first_in"
+        else 2 * history.pauses["pause"].fill_null(0).to_numpy().max(initial=0)
+    )
+    in_line = ~pl.col("stalled") | (pl.col("idle") < longest)
+    where = positions(shop).filter(in_line, pl.lit(shop.routed).gather("job"))
     hours = np.full((history.jobs.height, samples), np.nan)
     if where.height:
-        task = partial(_replays, _scenario(shop, where, observed_habits(shop)))
+        task = partial(_replays, _scenario(shop, where, habits))
         batches = np.diff(np.append(np.arange(0, samples, _BATCH), samples))
         finish = np.hstack(map_seeded(task, batches.tolist(), seed=seed, label=_("Replaying the shop")))
         finish = finish[: where.height] + np.random.default_rng(seed).choice(
@@ -106,7 +115,8 @@ def _scenario(shop: Shop, where: pl.DataFrame, habits: Habits) -> Scenario:
         habits.ranks[recent],
     )
     floor, releases = _floor(shop, habits, stations, hours), _releases(history, past, since, release[job])
-    return Scenario(floor, jobs, repairs + runs, releases, habits.rule in ("due", "oldest"), now)
+    standing = habits.standing and habits.standing.only(job)
+    return Scenario(floor, jobs, repairs + runs, releases, habits.rule in ("due", "oldest"), standing, now)
 
 
 def _releases(history: History, past: Jobs, since: float, open_releases: Floats) -> Releases:
@@ -162,6 +172,8 @@ def _replays(scenario: Scenario, count: int, rng: Generator) -> Floats:
         check_cancelled()
         parts = zip(scenario.jobs._replace(moment=moment), _future(scenario, rng), strict=True)
         jobs = Jobs(*(np.concatenate(pair) for pair in parts))
+        if scenario.standing:
+            jobs.rank[:] = scenario.standing.draw(len(jobs.rank), rng)
         finishes.append(play(scenario.floor, jobs, len(moment), scenario.now, int(rng.integers(2**31))))
     return np.array(finishes).T
 

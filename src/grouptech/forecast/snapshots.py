@@ -68,9 +68,9 @@ def draw_snapshots(
 def _spread(weights: Floats, count: int, rng: Generator) -> Ints:
     """`count` rows in proportion to their weights, evenly spaced."""
     totals = np.cumsum(weights)
-    return np.searchsorted(totals, (np.arange(count) + rng.random()) / count * totals[-1]).clip(
-        max=len(totals) - 1
-    )
+    marks = (np.arange(count) + rng.random()) / count * totals[-1]
+    rows: Ints = np.searchsorted(totals, marks).clip(max=len(totals) - 1)
+    return rows
 
 
 def describe(history: History, names: Vocabulary, jobs: Ints, moments: Floats) -> dict[str, Floats]:
