@@ -10,8 +10,9 @@ from grouptech.cells.brief import Brief
 from grouptech.cells.flow import flow_graph, kept_share, nodes_of, structure
 from grouptech.cells.incidence import Integers
 from grouptech.cells.methods import order_and_cut
-from grouptech.cells.outcome import Outcome
+from grouptech.cells.outcome import Outcome, Trial
 from grouptech.cells.plan import REMAINDER, Plan
+from grouptech.cells.scores import move_scores
 from grouptech.cells.shop import Shop
 from grouptech.cells.sizing import Point, part_strangers, size_curve
 from grouptech.errors import InputError
@@ -35,12 +36,11 @@ def plan_by_flow(shop: Shop, brief: Brief, places: Integers) -> Outcome:
         ordering, labels = order_and_cut(brief.method, shop, floor.grouped, ones, rules, worth)
     limit = floor.rules.max_size or int(np.bincount(labels).max())
     tried = {point.limit: point.labels for point in points} | ({limit: labels} if points else {})
-    nobody = np.full(len(shop.parts), REMAINDER)
     telling = graph.weights.any() and 1 < limit < graph.nodes
     return Outcome(
         Plan.around(shop, floor.placed(labels)),
         limit,
-        {size: Plan(shop, floor.placed(tried[size]), nobody) for size in sorted(tried)},
+        {size: _trial(shop, floor.placed(tried[size])) for size in sorted(tried)},
         structure(shop.operations, floor.nodes, replace(rules, max_size=limit), brief.seed)
         if telling
         else None,
@@ -86,6 +86,11 @@ class _Floor:
 
     def _crowds_remainder(self, labels: Integers) -> bool:
         return self.loners_leave and bool((self.placed(labels) == REMAINDER).sum() > len(self.places) // 5)
+
+
+def _trial(shop: Shop, places: Integers) -> Trial:
+    # Without copies, the moves do not depend on the part families.
+    return Trial(places, move_scores(Plan(shop, places, np.full(len(shop.parts), REMAINDER))))
 
 
 def _without_unlinked(shop: Shop, brief: Brief, places: Integers) -> Integers:

@@ -10,7 +10,7 @@ from grouptech.cells.layout import Layout
 from grouptech.cells.methods import Ordering
 from grouptech.cells.outcome import Outcome
 from grouptech.cells.plan import Plan
-from grouptech.cells.scores import loads, move_scores
+from grouptech.cells.scores import loads
 from grouptech.cells.shop import Shop
 from grouptech.messages import _
 from grouptech.report import Bars, Block, Chart, Dendrogram, Matrix, Network, Plot, Series
@@ -164,7 +164,7 @@ def _load(layout: Layout) -> Bars:
 
 def _size_curve(outcome: Outcome) -> Plot:
     assert outcome.limit is not None
-    scores = {limit: move_scores(plan) for limit, plan in outcome.curve.items()}
+    scores = {limit: trial.moves for limit, trial in outcome.curve.items()}
     moves = {
         n: (found["inter_cell_moves"] or 0) + (found["remainder_moves"] or 0) for n, found in scores.items()
     }

@@ -1,10 +1,20 @@
 """A plan, and what was learnt on the way to it."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from grouptech.cells.flow import Structure
+from grouptech.cells.incidence import Integers
 from grouptech.cells.methods import Ordering
 from grouptech.cells.plan import Plan
+from grouptech.cells.scores import Scores
+
+
+class Trial(NamedTuple):
+    """The best cells for one size limit, without copies."""
+
+    places: Integers
+    moves: Scores
 
 
 @dataclass(frozen=True)
@@ -12,8 +22,8 @@ class Outcome:
     plan: Plan
     limit: int | None = None
     """The most machines in a cell, as asked or as chosen."""
-    curve: dict[int, Plan] = field(default_factory=dict)
-    """Where the limit was chosen: the plan for each limit tried, without copies or part families."""
+    curve: dict[int, Trial] = field(default_factory=dict)
+    """Where the limit was chosen: each limit tried."""
     structure: Structure | None = None
     ordering: Ordering | None = None
     proved: bool = False

@@ -10,7 +10,7 @@ from grouptech.cells.incidence import Integers, totals
 from grouptech.cells.layout import Layout
 from grouptech.cells.outcome import Outcome
 from grouptech.cells.plan import Plan
-from grouptech.cells.scores import by_cell, copies_by_station, loads, move_scores
+from grouptech.cells.scores import by_cell, copies_by_station, loads
 
 
 def table(columns: dict[str, Any]) -> pl.DataFrame:
@@ -143,33 +143,28 @@ def comparison_table(today: Plan, proposed: Plan) -> pl.DataFrame:
 
 
 def sizes_table(outcome: Outcome) -> pl.DataFrame:
-    rows = []
-    for limit, plan in outcome.curve.items():
-        scores = move_scores(plan)
-        shown = {key: scores[key] for key in ("inside_share", "inter_cell_moves", "remainder_moves")}
-        sizes = {
-            "max_machines": limit,
-            "chosen": limit == outcome.limit,
-            "cell_count": np.count_nonzero(plan.sizes),
-        }
-        rows.append(sizes | shown)
-    return pl.DataFrame(rows)
+    return pl.DataFrame(
+        {"max_machines": limit, "chosen": limit == outcome.limit, "cell_count": len(set(places[places >= 0]))}
+        | {key: moves[key] for key in ("inside_share", "inter_cell_moves", "remainder_moves")}
+        for limit, (places, moves) in outcome.curve.items()
+    )
 
 
 def neighbours_table(outcome: Outcome) -> pl.DataFrame:
     """The nearest plans with smaller and with larger cells that differ from the chosen one."""
     assert outcome.limit is not None
-
-    def cells(limit: int) -> list[list[str]]:
-        plan = outcome.curve[limit]
-        return sorted(plan.shop.named(plan.places == cell) for cell in np.flatnonzero(plan.sizes))
-
-    others = [limit for limit in outcome.curve if cells(limit) != cells(outcome.limit)]
-    nearest = [*[n for n in others if n < outcome.limit][-1:], *[n for n in others if n > outcome.limit][:1]]
-    rows = [
-        {"max_machines": limit, "inside_share": share, "machines": machines}
-        for limit in nearest
-        for share in [move_scores(outcome.curve[limit])["inside_share"]]
-        for machines in cells(limit)
-    ]
-    return pl.DataFrame(rows)
+    cells = {
+        limit: sorted(outcome.plan.shop.named(places == cell) for cell in np.unique(places[places >= 0]))
+        for limit, (places, _moves) in outcome.curve.items()
+    }
+    others = [limit for limit in cells if cells[limit] != cells[outcome.limit]]
+    smaller, larger = [n for n in others if n < outcome.limit], [n for n in others if n > outcome.limit]
+    return pl.DataFrame(
+        {
+            "max_machines": limit,
+            "inside_share": outcome.curve[limit].moves["inside_share"],
+            "machines": machines,
+        }
+        for limit in smaller[-1:] + larger[:1]
+        for machines in cells[limit]
+    )
