@@ -7,6 +7,7 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -15,6 +16,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.harness import benchmark, grouptech_command, peer, timed
+from grouptech import CaseLibrary
 from grouptech.catalogue import COMMANDS
 from grouptech.examples import write_example
 from grouptech.report.saving import as_json
@@ -42,9 +44,14 @@ def posted(client, command, arguments):
     return client.post("/api/" + command.replace(" ", "/"), files=files, data=data)
 
 
+@cache
+def library_in(folder):
+    return CaseLibrary(folder / "cases.sqlite")
+
+
 def called(folder, command, arguments):
-    library = {"library": folder / "cases.sqlite"} if COMMANDS[command].needs_library else {}
-    return COMMANDS[command].run(library | arguments)
+    owner = [library_in(folder)] if COMMANDS[command].needs_library else []
+    return COMMANDS[command].function()(*owner, **arguments)
 
 
 def examples(folder, *studies):
