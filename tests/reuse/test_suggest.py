@@ -101,3 +101,20 @@ def test_it_beats_logistic_regression_on_unseen_devices(shared_data, tmp_path):
             for tool, truth in zip(peer.predict(words.transform(new["text"])), truths, strict=True)
         ]
     assert np.mean(ours) >= np.mean(theirs) + 0.02
+
+
+def test_a_part_number_stands_for_what_the_bill_says_it_is(library, csv):
+    kinds = {"QA": "Circlip", "QB": "Bush", "XC": "Circlip", "XD": "Bush", "ZE": "Circlip", "ZF": "Bush"}
+    tools = {"Circlip": "pliers", "Bush": "press"}
+    library.add(
+        csv(
+            [
+                "assembly,part,description",
+                *(f"A,{part},{kind} A{n}" for n, (part, kind) in enumerate(kinds.items())),
+            ]
+        ),
+        instructions=csv(
+            ["assembly,text,tools", *(f"A,Fit {part},{tools[kinds[part]]}" for part in list(kinds)[:4])]
+        ),
+    )
+    assert [step["tools"][0] for step in advice(library, "Fit ZE", "Fit ZF")] == ["pliers", "press"]

@@ -1,26 +1,21 @@
 """The case library: past assemblies in one file, and the questions that it answers."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar, Unpack
+from typing import Annotated, Literal, Unpack
 
-import numpy as np
 import polars as pl
 from annotated_types import Ge, Interval
-from numpy.typing import NDArray
 
 from grouptech.errors import InputError
 from grouptech.messages import _
 from grouptech.options import MAIN, Count, Names, Pairs, Seed, Share, Shared, names, pairs
 from grouptech.report import Result
 from grouptech.reuse import contents, upkeep
-from grouptech.reuse.families import MIN_SIZE, Families, families_result, search_bucket
-from grouptech.reuse.index import Index
-from grouptech.reuse.search import facet_weights, search
+from grouptech.reuse.families import MIN_SIZE, families_result, search_bucket
+from grouptech.reuse.memory import Memory
+from grouptech.reuse.search import BATCH, facet_weights, search
 from grouptech.reuse.similar import NewAssemblies, differences, match_table, similar_result
-from grouptech.reuse.steps import Experience, stored_experience
-from grouptech.reuse.store import Kind, Store, reading, remember, writing
+from grouptech.reuse.store import Kind, reading, writing
 from grouptech.running import progress
 from grouptech.storage import FilePath
 from grouptech.study import study
@@ -38,8 +33,6 @@ from grouptech.tables.instructions import (
     steps_from_texts,
 )
 
-Kept = TypeVar("Kept")
-_BATCH = 150
 Length = Annotated[int, Interval(ge=2, le=10)]
 
 
@@ -48,7 +41,7 @@ class CaseLibrary:
 
     def __init__(self, path: FilePath) -> None:
         self.path = Path(path)
-        self._kept: dict[str, tuple[object, Any]] = {}
+        self._memory = Memory(self.path)
 
     def __repr__(self) -> str:
         return f"CaseLibrary({str(self.path)!r})"
@@ -118,10 +111,13 @@ class CaseLibrary:
         if bom is None and mates is None:
             raise InputError(_("Give the new assembly's bill of materials, or its --mates."), input="bom")
         new = NewAssemblies.read(bom, mates)
-        with self._with_families(weights, MIN_SIZE if method == "bucket" else None) as (store, families):
+        with self._memory.with_families(weights, MIN_SIZE if method == "bucket" else None) as (
+            store,
+            families,
+        ):
             new = new.spelled_as_in(store)
             features = new.features()
-            index = self._index(store, features["feature"] if len(new.names) < _BATCH else None)
+            index = self._memory.index(store, features["feature"] if len(new.names) < BATCH else None)
             queries = index.queries(features, len(new.names))
             if families:
                 matches, metrics = search_bucket(families, index, queries, weights, top)
@@ -198,7 +194,7 @@ class CaseLibrary:
 
         limits = Thresholds(min_count, min_support, min_confidence, min_lift, max_length)
         return rules_result(
-            self._learnt("rules", RuleBase.mine, limits, method_types, seed), (ask or "").strip()
+            self._memory.learnt("rules", RuleBase.mine, limits, method_types, seed), (ask or "").strip()
         )
 
     @study
@@ -222,7 +218,7 @@ class CaseLibrary:
         if (steps is None) == (not names(text)):
             raise InputError(_("Give either a table of steps or --text."), input="steps")
         rows = steps_from_texts(names(text)) if steps is None else read_steps(steps, STEPS, "steps")
-        adviser = self._learnt("adviser", Adviser, seed)
+        adviser = self._memory.learnt("adviser", Adviser, seed)
         return suggest_result(adviser.advise(rows), len(adviser.experience.steps))
 
     @study
@@ -248,7 +244,7 @@ class CaseLibrary:
 
         rows = read_steps(plan, STEPS, "plan")
         limits = Thresholds(min_count, 0.0, min_confidence, 1.0, 4)
-        return check_result(self._learnt("rules", RuleBase.mine, limits, None, seed), rows)
+        return check_result(self._memory.learnt("rules", RuleBase.mine, limits, None, seed), rows)
 
     @study
     def families(
@@ -266,7 +262,7 @@ class CaseLibrary:
             weight: How much a part of the similarity counts, as NAME=NUMBER.
             seed: Has no effect here.
         """
-        with self._with_families(facet_weights(pairs(weight, "weight")), min_size) as (store, found):
+        with self._memory.with_families(facet_weights(pairs(weight, "weight")), min_size) as (store, found):
             assert found
             return families_result(store, found)
 
@@ -316,52 +312,3 @@ class CaseLibrary:
         with reading(self.path) as store:
             ids = upkeep.named_cases(store, names(assembly), "assembly")["id"] if names(assembly) else None
             return contents.exported(store, ids)
-
-    def _keep(self, name: str, key: object, make: Callable[[], Kept]) -> Kept:
-        """What `make` gives, worked out once for as long as `key` stays the same."""
-        kept = self._kept.get(name)
-        if kept is None or kept[0] != key:
-            kept = self._kept[name] = (key, make())
-        value: Kept = kept[1]
-        return value
-
-    def _index(self, store: Store, features: pl.Series | None = None) -> Index:
-        """The postings of these features, or else the whole index, which is kept for the next batch."""
-        if features is None:
-            index = self._keep("index", store.edition, lambda: Index.load(store))
-        else:
-            index = Index.load(store, features)
-        if not index.cases:
-            raise InputError(
-                _("The library has no bills or mates yet. Add some with --boms."), input="library"
-            )
-        return index
-
-    def _learnt(self, name: str, learn: Callable[..., Kept], *options: object) -> Kept:
-        """`learn(experience, *options)`, from the library's steps as they are now."""
-        with reading(self.path) as store:
-            edition = store.edition
-            tables = self._keep("tables", edition, lambda: stored_experience(store))
-        if tables[0].is_empty():
-            message = _("The library has no work instructions yet. Add some with --instructions.")
-            raise InputError(message, input="library")
-        experience = self._keep("experience", edition, lambda: Experience.of(*tables))
-        return self._keep(name, (edition, options), lambda: learn(experience, *options))
-
-    @contextmanager
-    def _with_families(
-        self, weights: NDArray[np.float64], min_size: int | None
-    ) -> Iterator[tuple[Store, Families | None]]:
-        """The open library, and its families unless `min_size` is None. Once found, they are stored in the file."""
-        name, edition, found = f"families {min_size} {weights.tolist()}", None, None
-        while True:
-            with reading(self.path) as store:
-                if min_size and (stored := store.derived(name)):
-                    edition, found = store.edition, Families.from_bytes(stored)
-                if min_size is None or (found and store.edition == edition):
-                    yield store, found
-                    return
-                edition, index = store.edition, self._index(store)
-            # With the file closed, so that an add need not wait. If one comes, the loop starts again.
-            found = Families.find(index, weights, min_size)
-            remember(self.path, edition, name, found.to_bytes())

@@ -16,7 +16,7 @@ WEIGHTS = {"parts": 0.5, "category": 0.2, "structure": 0.15, "mates": 0.15}
 MAX_MATCHES = 5_000_000
 
 # Below this many queries, NumPy has finished before numba has loaded.
-_COMPILED_FROM = 150
+BATCH = 150
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def search(
     groups = np.zeros(index.size, np.int64) if groups is None else groups
     wanted = np.full(count, wanted, np.int64)
     best, shared = np.full((count, top), -1, np.int32), np.zeros((count, top, len(FACETS)))
-    if count >= _COMPILED_FROM and top <= 500:
+    if count >= BATCH and top <= 500:
         from grouptech.reuse.scan import scanner
 
         scan = scanner(index, queries, weights, groups, wanted, best, shared)

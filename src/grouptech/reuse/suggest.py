@@ -18,7 +18,7 @@ from grouptech.reuse.needs.model import Needs
 from grouptech.reuse.needs.wording import Blocks, Wording
 from grouptech.reuse.steps import Experience, Step, parse_steps
 from grouptech.reuse.vocabulary import Field, Term
-from grouptech.reuse.words import Phrase, stretches_between
+from grouptech.reuse.words import Phrase, stretches_between, tokens
 from grouptech.running import map_tasks, progress
 
 _FIELDS: tuple[Field, ...] = ("tool", "consumable", "action")
@@ -41,7 +41,7 @@ class Adviser:
         steps = experience.steps
         self._copies = {step.words: step for step in steps}
         self._wording = Wording()
-        self._counts = self._wording.count([step.words for step in steps])
+        self._counts = self._count(steps)
         self._rarity = rarity(self._counts[0])
         self._past = weighted(self._counts[0], self._rarity)
         self._terms = {field: _terms_of(field, experience) for field in _FIELDS}
@@ -59,6 +59,19 @@ class Adviser:
             for term in [*step.needs("tool"), None][: max(1, len(step.needs("tool")))]:
                 self._users.setdefault(term, []).append(number)
 
+    def _count(self, steps: Sequence[Step], texts: Sequence[Phrase] | None = None) -> Blocks:
+        parts = [self._implied(step) for step in steps]
+        return self._wording.count(texts or [step.words for step in steps], parts)
+
+    def _implied(self, step: Step) -> list[str]:
+        """What the bills add to the text: the description of a part cited by number, and its name and category."""
+        found = []
+        for _field, name in step.named("part"):
+            wider = self.experience.vocabulary.broader(name)
+            if wider or not set(tokens(name)) <= set(step.words):
+                found += [name, *wider]
+        return found
+
     def _model(self, seed: int, field: Field) -> Needs:
         steps = self.experience.steps
         # Where some steps are labelled, the others' silence is no evidence that they need nothing.
@@ -67,11 +80,11 @@ class Adviser:
             n for n, step in enumerate(steps) if field in step.labels or step.needs(field) or not labelled
         ]
         chosen = [steps[number] for number in rows]
-        texts, counts = [step.words for step in chosen], (self._counts[0][rows], self._counts[1][rows])
-        if not labelled and field != "action":
+        texts, counts = [step.words for step in chosen], [block[rows] for block in self._counts]
+        if not labelled:
             # The only labels are the names in the text, so hide them: what is left has to predict them.
             texts = [_without(step, field) for step in chosen]
-            counts = self._wording.count(texts)
+            counts = self._count(chosen, texts)
         return Needs(field, self._terms[field], chosen, texts, counts, seed)
 
     def advise(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -80,7 +93,7 @@ class Adviser:
         with progress(_("Suggesting"), len(steps)) as stage:
             for first in range(0, len(steps), _BATCH):
                 batch = steps[first : first + _BATCH]
-                counts = self._wording.count([step.words for step in batch])
+                counts = self._count(batch)
                 tools, consumables, actions = (self._advice(field, batch, counts) for field in _FIELDS)
                 precedents = self._precedents(tools, weighted(counts[0], self._rarity))
                 found += map(_row, batch, tools, consumables, actions, precedents)

@@ -1,4 +1,4 @@
-"""A step's wording as features: its words and pairs of words, and the pieces of its words."""
+"""A step's wording as features: its words and pairs of words, the pieces of its words, and the parts it names."""
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
@@ -9,8 +9,8 @@ from scipy.sparse import csr_array, hstack
 from grouptech.reuse.bags import Counts, Matrix, weighted
 from grouptech.reuse.words import STOPS, Phrase, is_han
 
-Blocks = tuple[Matrix, Matrix]
-"""Counts of phrases, and of pieces of words."""
+Blocks = list[Matrix]
+"""Counts of phrases, of pieces of words, and of parts."""
 
 _PIECE = 4
 # A feature must be seen a few times with a tool before it counts as telling.
@@ -22,13 +22,13 @@ class Wording:
     """Its features are those of the first texts that it counts."""
 
     def __init__(self) -> None:
-        self._phrases, self._pieces = Counts(), Counts()
+        self._phrases, self._pieces, self._parts = Counts(), Counts(), Counts()
 
-    def count(self, texts: Sequence[Phrase]) -> Blocks:
+    def count(self, texts: Sequence[Phrase], parts: Sequence[Sequence[str]]) -> Blocks:
         words = Counts()
         used = words.of(texts)
         pieces = self._pieces.of(_pieces(str(word)) for word in words.columns or [""])
-        return self._phrases.of(map(_phrases, texts)), used @ pieces
+        return [self._phrases.of(map(_phrases, texts)), used @ pieces, self._parts.of(parts)]
 
 
 def telling_weigher(blocks: Blocks, labels: Matrix) -> Callable[[Blocks], Matrix]:
