@@ -208,3 +208,13 @@ def test_check_finds_another_action_on_the_same_part(plant):
         "findings"
     ]
     assert found.select("then", "has").rows() == [(say("tighten", "拧紧"), [say("heat", "加热")])]
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+def test_the_report_s_proposed_terms_can_be_filled_in_and_added(library, csv, tmp_path, lang):
+    library.add(instructions=csv("assembly,text|A,Clamp it in the jig|A,Take the jig away|A,Oil jigs weekly"))
+    result = library.rules(lang=lang)
+    result.tables["proposed_terms"] = result.tables["proposed_terms"].with_columns(kind=pl.lit("工装"))
+    result.save(tmp_path / "rules.xlsx")
+    library.add(terms=tmp_path / "rules.xlsx")
+    assert library.export().tables["terms"].rows() == [("jig", "tool")]

@@ -106,7 +106,7 @@ def _rule_labels() -> dict[str, Label]:
         "confidence": Label(_("Confidence"), "percent"),
         "lift": Label(_("Lift")),
         "count": Label(_("Past steps")),
-        "examples": Label(_("Examples")),
+        "examples": Label(_("Seen in")),
         "example": Label(_("Example")),
         "coverage": Label(_("Steps that a rule applies to"), "percent"),
         "distinct_steps": Label(_("Distinct past steps"), about=_("Steps with the same text count once.")),

@@ -1,7 +1,9 @@
 """What the plant does in a kind of step: IF-THEN rules, without those that a simpler rule makes redundant."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +43,21 @@ class Rule:
         return self.then.field in SUPPLIES and all(term.field not in SUPPLIES for term in self.conditions)
 
     @property
+    def needs_method(self) -> bool:
+        return any(term.field == "method" for term in self.conditions)
+
+    def covers(self, other: "Rule") -> bool:
+        """Whether it holds in all the other's steps, and is about as sure."""
+        if self.confidence <= other.confidence - _LEAST_GAIN or len(self.steps) < len(other.steps):
+            return False
+        return len(_both(other.steps, self.steps)) == len(other.steps)
+
+    @property
+    def precedence(self) -> tuple[bool, bool, float]:
+        """Advice comes first, then rules in the plant's own terms, then the surest."""
+        return not self.is_advice, self.needs_method, -self.sureness
+
+    @property
     def sureness(self) -> float:
         """The confidence after two more steps that disagree, so that 19 of 20 ranks above 3 of 3."""
         return len(self.steps) / (len(self.steps) / self.confidence + 2)
@@ -74,18 +91,29 @@ def mine_rule_base(
         check_cancelled()
         named = tuple(terms[code] for code in conditions)
         if _tells_something(named, terms[then], vocabulary):
-            steps, *others = sorted((holders[code] for code in (*conditions, then)), key=len)
-            for other in others:
-                steps = steps[other.take(other.searchsorted(steps), mode="clip") == steps]
+            steps = reduce(_both, sorted((holders[code] for code in (*conditions, then)), key=len))
             rules.append(Rule(named, terms[then], len(steps) / len(transactions), confidence, lift, steps))
-    return sorted(_without_echoes(rules, vocabulary), key=lambda rule: (not rule.is_advice, -rule.sureness))
+    return sorted(_without_echoes(rules, vocabulary), key=lambda rule: rule.precedence)
+
+
+def _both(few: NDArray[np.int32], many: NDArray[np.int32]) -> NDArray[np.int32]:
+    """What two sorted lists of steps share."""
+    shared: NDArray[np.int32] = few[many.take(many.searchsorted(few), mode="clip") == few]
+    return shared
 
 
 def _without_echoes(rules: Sequence[Rule], vocabulary: Vocabulary) -> Iterator[Rule]:
     """Leave out a rule that another, plainer one says too. `rules` come plainest first."""
     confidences = {(frozenset(rule.conditions), rule.then): rule.confidence for rule in rules}
     categories, said = set(vocabulary.categories.values()), set()
+    on_terms = defaultdict(list)
     for rule in rules:
+        if not rule.needs_method:
+            on_terms[rule.then, rule.is_advice].append(rule)
+    for rule in rules:
+        check_cancelled()
+        if rule.needs_method and any(other.covers(rule) for other in on_terms[rule.then, rule.is_advice]):
+            continue
         sizeless = frozenset(Term(term.field, vocabulary.general(term.name)) for term in rule.conditions)
         if (
             sizeless != set(rule.conditions)

@@ -24,12 +24,13 @@ _NAMES = pl.List(pl.String)
 _RULE: dict[str, Any] = {
     "if": _NAMES,
     "then": pl.String,
-    "then_field": pl.String,
     "confidence": pl.Float64,
     "count": pl.Int64,
     "support": pl.Float64,
     "lift": pl.Float64,
+    "example": pl.String,
     "if_fields": _NAMES,
+    "then_field": pl.String,
     "examples": _NAMES,
 }
 _FIELD_COLUMNS: dict[Field, str] = {
@@ -68,13 +69,14 @@ class RuleBase:
             (
                 [term.name for term in rule.conditions],
                 rule.then.name,
-                rule.then.field,
                 rule.confidence,
                 len(rule.steps),
                 rule.support,
                 rule.lift,
+                shortened(min((steps[step].text for step in rule.steps[:10]), key=len), 200),
                 [term.field for term in rule.conditions],
-                [f"{steps[step].source}: {shortened(steps[step].text, 160)}" for step in rule.steps[:2]],
+                rule.then.field,
+                [steps[step].source for step in rule.steps[:3]],
             )
             for rule in rules
         ]
@@ -149,7 +151,7 @@ def check_result(base: RuleBase, plan: pl.DataFrame) -> Result:
     broken: list[tuple[Step, Rule]] = []
     for step, terms in zip(steps, _transactions(steps, base.methods.of(steps)), strict=True):
         missing: dict[Term, Rule] = {}
-        for rule in sorted(base.firing(terms), key=lambda rule: (not rule.is_advice, -rule.sureness)):
+        for rule in sorted(base.firing(terms), key=lambda rule: rule.precedence):
             if _breaks(step, rule, base.experience.steps):
                 missing.setdefault(rule.then, rule)
         broken += [(step, rule) for rule in missing.values()]
