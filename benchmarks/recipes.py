@@ -1,9 +1,7 @@
 """Recipe families beside StepMix, k-means, k-prototypes, and the methods that the paper compares with."""
 
-import re
-import shutil
-import subprocess
 import tempfile
+import time
 import warnings
 from functools import partial
 from pathlib import Path
@@ -16,7 +14,8 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.metrics.cluster import contingency_matrix
 
 import grouptech as gt
-from benchmarks.harness import Skip, benchmark, data, grouptech_command, measured, peer, timed
+from benchmarks._subspace_peers import clique, subclu
+from benchmarks.harness import benchmark, data, grouptech_command, measured, peer, timed
 from grouptech.examples.recipes import planted_table
 
 LABELLED = ("zoo", "vote", "heart-c", "dermatology", "credit-a", "soybean", "anneal", "mushroom")
@@ -233,71 +232,48 @@ def subspace_sets():
         }
 
 
-def elki(path, algorithm, options, limit):
-    """ELKI's clusters as sets of rows, or None if it takes more than `limit` seconds."""
-    words = ["-dbc.in", path, "-algorithm", f"clustering.subspace.{algorithm}", *options.split()]
-    words += ["-evaluator", "NoAutomaticEvaluation", "-resulthandler", "ResultWriter"]
-    try:
-        text = subprocess.run(
-            ["elki-cli", *words], capture_output=True, text=True, timeout=limit, check=True
-        ).stdout
-    except subprocess.TimeoutExpired:
-        return None
-    return [
-        [int(row) for row in re.findall(r"^ID=\d+ .* r(\d+)", part, re.M)]
-        for part in text.split("# Cluster:")[1:]
-    ]
-
-
-def best_matches(truth, clusters):
+def best_matches(truth, clusters, limit=20):
     """The mean, over the planted families, of the F1 score of the cluster that matches each best."""
-    sizes = np.bincount(truth)
-    scores = [2 * np.bincount(truth[rows], minlength=len(sizes)) / (sizes + len(rows)) for rows in clusters]
-    return round(float(np.max(scores, axis=0).mean()), 3) if scores else 0.0
+    sizes, start = np.bincount(truth), time.perf_counter()
+    best, listed, finished = np.zeros(len(sizes)), 0, True
+    for rows in clusters:
+        best = np.maximum(best, 2 * np.bincount(truth[rows], minlength=len(sizes)) / (sizes + len(rows)))
+        listed += 1
+        if time.perf_counter() - start > limit:
+            finished = False
+            break
+    seconds = round(time.perf_counter() - start, 1)
+    return {"clusters": listed, "F1": round(float(best.mean()), 3), "seconds": seconds, "finished": finished}
+
+
+def our_clusters(table, method):
+    labels = families(table, method=method)
+    yield from (np.flatnonzero(labels == name) for name in set(labels) - {""})
 
 
 @benchmark(slow=True)
 def clique_and_subclu():
     """Recipe families: CLIQUE and SUBCLU
 
-    ELKI's versions, on the numeric columns of planted tables. Both list overlapping clusters, so each planted
-    family is scored by the cluster that matches it best (F1), and each peer gets the best of three settings.
-    Their times include starting Java. A run is stopped after 60 s.
+    On the numeric columns of planted tables. The two peers are our own plain Python versions, not ELKI's, so
+    their times are only a guide. Both list overlapping clusters and do not say which matter: each planted family
+    is scored by the cluster that matches it best (F1), and each peer gets the better of two settings. A run is
+    stopped after 20 s, and scored on what it has listed.
     """
-    if not shutil.which("elki-cli"):
-        raise Skip("needs ELKI's elki-cli")
-    settings = {
-        "CLIQUE": [f"-clique.xsi {cells} -clique.tau 0.03" for cells in (4, 6, 8)],
-        "SUBCLU": [f"-subclu.epsilon {radius} -subclu.minpts 25" for radius in (4, 7, 10)],
-    }
     warm_up()
-    for rows, columns, subspace, tried in ((1500, 14, (7, 10), 3), (15_000, 50, (8, 25), 1)):
+    for rows, columns, subspace in ((1500, 14, (7, 10)), (15_000, 50, (8, 25))):
         table, truth = planted_table(rows, columns, subspace=subspace)
         table = table.select(pl.selectors.numeric())
-        results = {}
-        for method in ("mixture", "subspace"):
-            labels, seconds = timed(partial(families, table, method=method))
-            results[f"grouptech, {method}"] = [
-                ([np.flatnonzero(labels == name) for name in set(labels) - {""}], seconds)
-            ]
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "table.txt")
-            table.with_columns(row=pl.format("r{}", pl.int_range(rows))).write_csv(
-                path, include_header=False, separator=" "
-            )
-            for name, choices in settings.items():
-                results[name] = [
-                    timed(partial(elki, path, name, options, 60)) for options in choices[-tried:]
-                ]
-        for name, runs in results.items():
-            clusters, seconds = max(runs, key=lambda run: best_matches(truth, run[0] or []))
-            yield {
-                "table": f"{rows:,} × {table.width}",
-                "method": name,
-                "clusters": "no answer" if clusters is None else len(clusters),
-                "F1": "" if clusters is None else best_matches(truth, clusters),
-                "seconds": round(seconds, 1),
-            }
+        values = table.to_numpy()
+        runs = {
+            "grouptech": [our_clusters(table, "mixture")],
+            "grouptech, --method subspace": [our_clusters(table, "subspace")],
+            "CLIQUE": [clique(values, intervals, 0.02) for intervals in (4, 7)],
+            "SUBCLU": [subclu(values, radius, rows // 75) for radius in (6, 10)],
+        }
+        for name, settings in runs.items():
+            best = max((best_matches(truth, clusters) for clusters in settings), key=lambda row: row["F1"])
+            yield {"table": f"{rows:,} × {table.width}", "method": name} | best
 
 
 @benchmark

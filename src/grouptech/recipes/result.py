@@ -23,7 +23,6 @@ def as_result(findings: Findings, campaign: Campaign | None, method: Method | No
     metrics = _metrics(findings, campaign) | ({"method": method} if method else {})
     outliers = recipes.filter(flag="outlier").select("recipe", "nearest", "remark")
     tables = {
-        "recipes" if findings.is_new else "families": recipes if findings.is_new else families,
         "families": families,
         "settings": _without_empty_columns(findings.model.parameter_sets),
         "campaign": campaign.steps if campaign else None,
@@ -34,6 +33,11 @@ def as_result(findings: Findings, campaign: Campaign | None, method: Method | No
         "parameters": book.parameters,
         "columns": _columns(findings),
     }
+    # The table that answers the question asked comes first.
+    first = "recipes" if findings.is_new else "families"
+    if campaign and not findings.table.settings.features:
+        first = "campaign"
+    tables = {first: tables[first]} | tables
     return Result(
         study="recipes",
         title=_("Recipe families"),
@@ -47,7 +51,7 @@ def as_result(findings: Findings, campaign: Campaign | None, method: Method | No
         charts=charts(findings, campaign),
         data={"recipes": recipes, "families": families},
         labels=labels(),
-        main_table="recipes",
+        main_table="campaign" if first == "campaign" else "recipes",
     )
 
 
