@@ -91,7 +91,7 @@ def test_few_recipes_and_many_families_are_counted(rows, families, agreement):
 
 
 @METHODS
-@pytest.mark.parametrize(("rows", "columns"), [(12, 6), (60, 10), (300, 20)])
+@pytest.mark.parametrize(("rows", "columns"), [(12, 6), (60, 10), (240, 5), (300, 20)])
 def test_pure_noise_has_no_families(method, rows, columns):
     bell_shaped = pl.DataFrame(np.random.default_rng(rows).normal(size=(rows, columns)))
     for table in (bell_shaped, planted_table(rows, columns, ())[0]):

@@ -59,12 +59,9 @@ def _steps(gains: dict[int, float], count: int) -> tuple[float, float]:
 
 
 def count_against_chance(ladder: Ladder, shuffled: Sequence[Ladder]) -> int:
-    """For a table too small to pay for its families: the count that gains clearly more than shuffled ones do."""
-    leads = {}
-    for count, fit in ladder.items():
-        by_chance = [other[count].gain for other in shuffled if count in other]
-        if count > 1 and len(by_chance) >= len(shuffled) / 3:
-            leads[count] = fit.gain - np.mean(by_chance) - 4 * np.std(by_chance) - _DOUBT
-    return max(
-        (count for count in leads if leads[count] > 0), key=lambda count: ladder[count].gain, default=1
+    """For a table too small to pay for its families: its best count, if that clearly beats every shuffled copy."""
+    best = max(ladder.keys() - {1}, key=lambda count: ladder[count].gain, default=1)
+    by_chance = max(
+        (fit.gain for other in shuffled for count, fit in other.items() if count > 1), default=np.inf
     )
+    return best if best > 1 and ladder[best].gain > by_chance + 3 * _DOUBT else 1

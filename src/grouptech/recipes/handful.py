@@ -11,7 +11,7 @@ from grouptech.recipes.distances import gaps, weights
 from grouptech.tables.wide import Feature, Floats
 
 HANDFUL = 19
-_SHUFFLES = 200
+_SHUFFLES = 400
 # Kaufman and Rousseeuw: below this mean silhouette there is no substantial structure.
 _SUBSTANTIAL = 0.25
 
@@ -31,7 +31,7 @@ def link(features: Sequence[Feature], values: Floats) -> Tree:
 
 
 def beats_chance(tree: Tree, features: Sequence[Feature], values: Floats, rng: Generator) -> bool:
-    """Whether the families are clearer than in 99 of 100 tables whose columns are shuffled."""
+    """Whether the families are clearer than in 199 of 200 tables whose columns are shuffled."""
     if tree.silhouette < _SUBSTANTIAL:
         return False
     parts = _column_distances(features, values)
@@ -40,7 +40,7 @@ def beats_chance(tree: Tree, features: Sequence[Feature], values: Floats, rng: G
         orders = rng.permuted(np.tile(np.arange(len(values)), (len(parts), 1)), axis=1)
         shuffled = parts[columns, orders[:, :, None], orders[:, None, :]].sum(axis=0)
         rivals += _tree(shuffled).silhouette > tree.silhouette - 1e-9
-        if rivals > _SHUFFLES / 100:
+        if rivals > _SHUFFLES / 200:
             return False
     return True
 
