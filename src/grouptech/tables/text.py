@@ -42,9 +42,11 @@ def _detect_encoding(data: bytes) -> str:
 
     # A few late Chinese names would drown in ASCII, so only the distinct words with other bytes are shown.
     stream = io.BytesIO(data)
-    blocks = filter(_beyond_ascii, iter(lambda: stream.read(8000) + stream.readline(), b""))
+    blocks = (
+        block for block in iter(lambda: stream.read(8000) + stream.readline(), b"") if _beyond_ascii(block)
+    )
     words = dict.fromkeys(re.split(rb'[\t\n\r ,;"]', b"".join(islice(blocks, 100))))
-    sample = b" ".join(islice(filter(_beyond_ascii, words), 500))
+    sample = b" ".join(islice((word for word in words if _beyond_ascii(word)), 500))
     return chardet.detect(sample, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
 
 
