@@ -139,7 +139,7 @@ class _Simulation:
 
     def _order(self, order: str, part: str, quantity: int) -> Process:
         env, rng, ways, release = self.env, self.rng, self.ways, self.env.now
-        grade = rng.integers(3) if ways.rule == "classes" else 0
+        grade = int(rng.integers(3)) if ways.rule == "classes" else 0
         rush = bool(rng.random() < ways.rush)
         steps = [(machine, setup + time * quantity) for machine, setup, time in self.steps[part]]
         allowance = sum(hours + (8 if machine in self.queues else 4 * self.daily) for machine, hours in steps)
