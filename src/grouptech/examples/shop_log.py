@@ -149,7 +149,7 @@ class _Simulation:
             if machine in self.queues:
                 rank = {"due": due, "shortest": hours, "random": rng.random()}.get(ways.rule, grade)
                 resource, start = yield from self._occupy(
-                    machine, hours * self._factor(ways.noise), -1 if rush else rank
+                    machine, hours * self._factor(ways.noise), -1 if rush else float(rank)
                 )
                 if rng.random() < ways.rework:
                     steps.insert(0, (machine, hours / 2))
