@@ -91,13 +91,15 @@ def _with_family_from(sample: Sample, fit: Fit, pool: Ints, rng: Generator) -> F
     now = among.totals(among.bins.log(fit.mixture.shares) - among.bins.log(among.bins.reference)).max(axis=1)
     leads = _neighbourhoods(among, 8 + len(pool) // 25, min(len(pool) // 3, 40), rng) - now - 2
     lead = leads[np.maximum(leads, 0).sum(axis=1).argmax()]
-    if np.maximum(lead, 0).sum() < 20:
+    # More rounds of EM gain a little by themselves, and a wide table offers more coincidences.
+    margin = 20 + len(sample) / 500 + len(sample.weights) / 4
+    if np.maximum(lead, 0).sum() < margin:
         return fit
     labels = fit.labels.copy()
     labels[pool[lead > 0]] = count
     trial = improve(sample, as_memberships(labels, count + 1), 4, fit.mixture)
     # In a wide table, a family of two or three would gain by learning its recipes by heart.
-    better = len(trial.mixture) > count and trial.gain > fit.gain + 20 and trial.mixture.sizes[-1] >= 8
+    better = len(trial.mixture) > count and trial.gain > fit.gain + margin and trial.mixture.sizes[-1] >= 8
     return trial if better and separations(sample, trial)[-1].min() >= DISTINCT else fit
 
 
