@@ -41,6 +41,12 @@ def test_a_saved_workbook_reads_back_as_the_same_plan(demo_workbook, tmp_path, o
         assert again.metrics[metric] == pytest.approx(result.metrics[metric])
 
 
+def test_the_machines_table_alone_reads_back_as_the_plan_that_bought_a_machine(demo_workbook):
+    result = form_cells(demo_workbook, duplicates=2)
+    again = form_cells(demo_workbook, current=result.tables["machines"], keep=True)
+    assert again.to_dict()["cells"] == result.to_dict()["cells"]
+
+
 def test_an_edited_workbook_is_scored(two_lines, tmp_path):
     openpyxl = pytest.importorskip("openpyxl")
     form_cells(two_lines).save(path := tmp_path / "plan.xlsx")

@@ -49,7 +49,13 @@ def read_current(source: TableSource, shop: Shop, brief: Brief) -> Layout:
                 names=listing(shop.named(absent)),
             )
         )
-    plan = Plan.around(shop, places, tuple(others.select("machine", "place").rows()))
+    # As when a plan is made, a machine that has yet to be bought draws no part out of its family.
+    owned = pl.Series(shop.equipment.copies).gather(others["machine"])
+    standing = others.filter(
+        ~pl.col("own_parts_only") | (pl.int_range(1, pl.len() + 1).over("machine") < owned)
+    )
+    plan = Plan.around(shop, places, tuple(standing.select("machine", "place").rows()))
+    plan = replace(plan, further=tuple(others.select("machine", "place").rows()))
     if "copies" in table:
         counts = np.append(shop.equipment.copies, others["copies"].to_numpy().astype(np.int64))
         counts[mains["machine"].to_numpy()] = mains["copies"].to_numpy()
