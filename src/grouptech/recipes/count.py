@@ -31,7 +31,7 @@ def choose_count(sample: Sample, ladder: Ladder) -> int:
         last, further = _steps(gains, count)
         needed = DISTINCT if last > 4 * _DOUBT else BEYOND_DOUBT
         sharp = further < last / 3 and ladder[count].mixture.sizes.min() > 2.5
-        return sharp and separations(sample, ladder[count]).min() >= needed
+        return bool(sharp and separations(sample, ladder[count]).min() >= needed)
 
     paying = max((count for count in possible if count <= _MOST_OVERLAPPING), key=worth, default=1)
     return next(

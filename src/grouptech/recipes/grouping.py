@@ -104,7 +104,7 @@ def _by_linkage(
     tree = link(features, values)
     real = count or beats_chance(tree, features, values, np.random.default_rng(seed))
     labels = tree.cut(count or tree.best) if real else np.full(len(values), -1)
-    regroup = partial(_relink, features, values, labels.max() + 1)
+    regroup = partial(_relink, features, values, int(labels.max()) + 1)
     return Grouping(
         everyone, *_described(everyone, labels, values), lambda: iter(tree.cuts.values()), regroup
     )
@@ -162,7 +162,7 @@ def _owners(
 
     if natural > 1:
         owners = of(natural, join=True)
-        join = not is_complete(ladder, natural) or owners.max() + 1 < natural / 2
+        join = not is_complete(ladder, natural) or int(owners.max()) + 1 < natural / 2
         owners = owners if join else of(natural, join=False)
         if count in (None, owners.max() + 1):
             return owners, join
@@ -193,7 +193,7 @@ def _searched(sample: Sample, count: int | None, seed: int) -> tuple[Sample, Lad
 
 def _spread(everyone: Sample, searched: Ints, labels: Ints) -> Ints:
     """The labels of the `searched` recipes, and for the others the likeliest of those families."""
-    mixture = estimate(everyone.take(searched), as_memberships(labels, labels.max() + 1))
+    mixture = estimate(everyone.take(searched), as_memberships(labels, int(labels.max()) + 1))
     spread: Ints = mixture.scores(everyone).argmax(axis=1)
     spread[searched] = labels
     return spread
@@ -211,7 +211,7 @@ def _described(
     everyone: Sample, components: Ints, values: Floats, owners: Ints | None = None
 ) -> tuple[Families, Placement]:
     """A mixture for families that were formed some other way. Each recipe stays where it was put."""
-    owners = _by_size(np.arange(max(components.max(), 0) + 1) if owners is None else owners, components)
+    owners = _by_size(np.arange(components.max(initial=0) + 1) if owners is None else owners, components)
     mixture = estimate(everyone, as_memberships(components, len(owners)))
     families = Families.of(everyone, mixture, components, owners, values)
     labels, placed = np.append(owners, -1)[components], families.place(values, everyone.codes)
@@ -246,7 +246,7 @@ def _regroup_subspaces(
 def _overlaps(regroup: Callable[[Ints, Generator], Ints], labels: Ints, rng: Generator) -> Floats:
     recipes = rng.permutation(len(labels))[: min(max(2, round(0.8 * len(labels))), _SEARCHED // 2)]
     again = regroup(recipes, rng)
-    both = np.zeros((labels.max() + 2, max(again.max(), 0) + 2))
+    both = np.zeros((int(labels.max()) + 2, int(again.max(initial=0)) + 2))
     np.add.at(both, (labels[recipes], again), 1)
     both = both[:-1]
     sizes = both.sum(axis=1, keepdims=True)

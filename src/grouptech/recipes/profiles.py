@@ -61,7 +61,7 @@ def _usual(features: Sequence[Feature], values: Floats) -> Floats:
 
 def _relevance(sample: Sample, labels: Ints) -> Floats:
     """Total variation for a category and Kuiper's distance for a quantity, less what chance would give."""
-    bins, count = sample.bins, labels.max() + 1
+    bins, count = sample.bins, int(labels.max()) + 1
     some = thinned(np.arange(len(labels)), 10 * _PROFILED)
     counts = sample.take(some).counts(as_memberships(labels[some] % (count + 1), count + 1))[0]
     parts = counts[:-1], counts.sum(axis=0) - counts[:-1]

@@ -92,7 +92,7 @@ def _with_family_from(sample: Sample, fit: Fit, pool: Ints, rng: Generator) -> F
     leads = _neighbourhoods(among, 8 + len(pool) // 25, min(len(pool) // 3, 40), rng) - now - 2
     lead = leads[np.maximum(leads, 0).sum(axis=1).argmax()]
     # More rounds of EM gain a little by themselves, and a wide table offers more coincidences.
-    margin = 20 + len(sample) / 500 + len(sample.weights) / 4
+    margin = 20 + len(sample) / 500 + len(sample.weights)
     if np.maximum(lead, 0).sum() < margin:
         return fit
     labels = fit.labels.copy()

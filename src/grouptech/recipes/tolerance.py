@@ -42,7 +42,7 @@ def cover(settings: Floats, labels: Ints, most: int) -> Cover | None:
         if parts is None:
             return None
         pieces[members] = parts + len(lows)
-        cuts += parts.max()
+        cuts += int(parts.max())
         lows += [np.fmin.reduce(own[parts == part]) for part in range(parts.max() + 1)]
         highs += [np.fmax.reduce(own[parts == part]) for part in range(parts.max() + 1)]
     owners = _windows(np.array(lows), np.array(highs), most)

@@ -172,7 +172,7 @@ def _read(sheet: Sheet, header: str, kind: str | None, keep: bool) -> tuple[Feat
             return "identifier"
         if _CODE.search(words):
             return _as_text(sheet, header, is_lot=False, keep=False)
-        if (low, high) == (0, 1):
+        if low == 0 and high == 1:
             return Feature(header, "binary", ("0", "1")), values
     return Feature(header, "numeric", unit=measured.unit), values
 
