@@ -121,7 +121,7 @@ def _regrouped(plan: Plan, brief: Brief) -> list[Plan]:
     in_cells = place >= 0
     graph = flow_graph(plan.shop.operations, nodes_of(in_cells)[plan.operation_stations], int(in_cells.sum()))
     rules = brief.rules_over(machine[in_cells])
-    rules = replace(rules, min_size=max(rules.min_size, int(min(2, plan.sizes.min()))))
+    rules = replace(rules, min_size=max(rules.min_size, min(2, int(plan.sizes.min()))))
     place = place.copy()
     try:
         place[in_cells] = partition(graph, rules, seed=brief.seed, effort=4 * QUICK).labels

@@ -67,7 +67,7 @@ class Plan:
 
     @cached_property
     def cell_count(self) -> int:
-        return int(max(self.stations.place.max(), self.families.max(), -1)) + 1
+        return max(int(self.stations.place.max()), int(self.families.max()), -1) + 1
 
     @property
     def width(self) -> int:

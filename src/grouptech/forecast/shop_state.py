@@ -115,7 +115,9 @@ class ShopState:
             "machines down ahead": self.down.at(station, moments[owner]),
         }
         return {
-            name: np.where(self.shop.routed[jobs], np.bincount(owner, weight, len(jobs)), np.nan)
+            name: np.where(
+                self.shop.routed[jobs], np.bincount(owner, weight.astype(float), len(jobs)), np.nan
+            )
             for name, weight in weights.items()
         }
 

@@ -178,7 +178,7 @@ def _open_slots(events: Floats, allowed: Flags) -> Flags:
     passed = np.bincount(np.arange(slots[0], slots[-1] + 1) % _SLOTS, minlength=_SLOTS) * allowed
     counts, pattern = counts * allowed, allowed.copy()
     for _round in range(3):
-        rate = min(counts[pattern].sum() / max(passed[pattern].sum(), 1), 0.5)
+        rate = min(counts[pattern].sum() / max(int(passed[pattern].sum()), 1), 0.5)
         gains = counts * -np.log(_STRAY_RATE) - passed * rate * (1 - _STRAY_RATE)
         # Where the log has not been yet, open is the better guess.
         _best_runs(np.where(allowed, np.where(passed > 0, gains, 1e-3), -_SWITCH_COST), pattern)

@@ -44,7 +44,7 @@ def chen_linkens(points: Floats, partition: FuzzyPartition) -> float:
     # Among all pairs of clusters, a point's r-th largest membership is the smaller one r - 1 times.
     ranked = np.sort(partition.membership, axis=1).sum(axis=0)[::-1] / len(points)
     times = np.arange(partition.count)
-    return float(ranked[0] - ranked @ times / max(times.sum(), 1))
+    return float(ranked[0] - ranked @ times / max(int(times.sum()), 1))
 
 
 class Index(NamedTuple):

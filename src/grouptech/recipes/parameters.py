@@ -30,7 +30,12 @@ def parameter_sets(
     for family, name in enumerate(names):
         for feature, column in zip(settings.features, settings.values[labels == family].T, strict=True):
             own = column[~np.isnan(column)]
-            row = {"family": name, "setting": feature.name, "unit": feature.unit or None, "recipes": len(own)}
+            row: dict[str, object] = {
+                "family": name,
+                "setting": feature.name,
+                "unit": feature.unit or None,
+                "recipes": len(own),
+            }
             if len(own) and feature.type == "numeric":
                 reach = tolerances.get(feature.name, np.inf)
                 value = np.clip(np.median(own), own.max() - reach, own.min() + reach)

@@ -78,7 +78,7 @@ class Signals:
         """The paper's feature weights. None is quite zero, so that every cluster has a centre."""
         information = self.information[self.columns]
         weights: Floats = information + 1e-3 * (information.mean() or 1)
-        return weights / weights.sum()  # type: ignore[no-any-return]
+        return weights / float(weights.sum())
 
     @property
     def ridge(self) -> float:

@@ -31,7 +31,9 @@ class Fold:
     def predictions(self, picks: Indices) -> Floats:
         """Row k holds the predictions of a ridge regression on the first k picks."""
         signals, known = self.signals, self.target[~self.held_out]
-        inputs = signals.coding.take(picks).apply(self.values[np.ix_(self.held_out, signals.columns[picks])])
+        inputs = signals.coding.take(picks).apply(
+            self.values[np.ix_(np.flatnonzero(self.held_out), signals.columns[picks])]
+        )
         news, slopes = signals.stepwise_fit(picks)
         steps = np.vstack([np.zeros(inputs.shape[1]), slopes[:, None] * (news @ inputs)])
         predicted = signals.target_mean + signals.target_scale * steps.cumsum(axis=0)
