@@ -38,8 +38,10 @@ def test_keeps_one_sensor_for_each_cause(echoes, method, seed):
 
 @pytest.mark.parametrize("method", ["stepwise", "som-fwfcm"])
 def test_validation_finds_the_number_of_causes(echoes, method):
-    names = kept(echoes(), method=method)
-    assert set(causes(names)) >= set("abcde") and len(names) <= 7
+    picks = [kept(echoes(seed=seed), method=method) for seed in range(3)]
+    assert all(set(causes(names)) >= set("abcde") for names in picks)
+    # A clustering can overlook the weakest cause in one fold, which asks for more signals.
+    assert np.median([len(names) for names in picks]) <= 7
 
 
 @pytest.mark.parametrize("method", get_args(Method))

@@ -18,6 +18,7 @@ _FUZZINESS = 1.1
 _HARD = 1.001
 _TOLERANCE = 0.01
 _MAP_EPOCHS = 10
+_SAME = 0.99
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,11 @@ def cluster_signals(signals: Signals, count: int, method: Method, rng: Generator
     closeness = np.einsum("ij,ij->i", points, centres[labels]).round(6)
     order = np.argsort(-closeness, kind="stable")
     _used, firsts, labels = np.unique(labels[order], return_index=True, return_inverse=True)
-    return _refilled(signals, labels[order.argsort()], order[firsts], count)
+    labels, nearest = labels[order.argsort()], order[firsts]
+    # Centres that settled on copies of one signal are one cluster.
+    twins = (signals.correlations[np.ix_(nearest, nearest)] ** 2 > _SAME) | np.eye(len(nearest), dtype=bool)
+    kept, merged = np.unique(twins.argmax(axis=1), return_inverse=True)
+    return _refilled(signals, merged[labels], nearest[kept], count)
 
 
 def _refilled(signals: Signals, labels: Indices, nearest: Indices, count: int) -> Clusters:

@@ -85,12 +85,14 @@ export function foldPreviews() {
 
 for (const box of boxes) {
   const picker = box.querySelector("input[type=file]");
+  const takePicked = () => {
+    if (picker.files.length) upload(box, picker.files[0]);
+    // The same file may be chosen again, once it has been corrected in Excel.
+    picker.value = "";
+  };
   box.addEventListener("change", ({ target }) => {
-    if (target === picker) {
-      if (picker.files.length) upload(box, picker.files[0]);
-      // The same file may be chosen again, once it has been corrected in Excel.
-      picker.value = "";
-    } else {
+    if (target === picker) takePicked();
+    else {
       const fresh = target.name === "sheet" && Boolean(target.value);
       enqueue(box, () => preview(box, { fresh }).then(keepInAddress));
     }
@@ -107,6 +109,8 @@ for (const box of boxes) {
   const fresh = untouched && location.search === `?${box.dataset.input}=${keyOf(box).value}`;
   if (fresh) enqueue(box, () => take(box, keyOf(box).value));
   else if (keyOf(box).value) enqueue(box, () => preview(box, { open: untouched }));
+  // A file may have been chosen before this script arrived.
+  takePicked();
 }
 
 form.addEventListener("change", ({ target }) => {
