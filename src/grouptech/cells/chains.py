@@ -34,14 +34,13 @@ class Placer:
     @classmethod
     def of(cls, ones: Incidence, rules: Constraints, residual: bool) -> "Placer":
         nodes, sizes, clashes = rules.blocks(ones.machine_count)
-        part_nodes = nodes[ones.machine]
-        # NumPy sorts 16-bit numbers in linear time.
-        by_node = np.argsort(part_nodes.astype(np.uint16), kind="stable")
+        alone = np.array_equal(nodes, np.arange(ones.machine_count))
+        joined = ones if alone else replace(ones, machine=nodes[ones.machine])
         problem = Problem(
             ones.starts,
-            part_nodes,
-            starts_of(part_nodes, len(sizes)),
-            ones.part[by_node],
+            joined.machine,
+            starts_of(joined.machine, len(sizes)),
+            joined.visitors,
             sizes,
             clashes.starts,
             clashes.others,

@@ -41,6 +41,12 @@ class Incidence:
         return np.bincount(self.machine, minlength=self.machine_count)
 
     @cached_property
+    def visitors(self) -> Integers:
+        """The parts of the ones, machine by machine."""
+        # NumPy sorts 16-bit numbers in linear time.
+        return self.part[np.argsort(self.machine.astype(np.uint16), kind="stable")]
+
+    @cached_property
     def common(self) -> Floats:
         """For each two machines, the number of parts that visit both."""
         if self.part_count * self.machine_count <= _LARGEST_DENSE:
@@ -48,10 +54,10 @@ class Incidence:
             return dense.T @ dense
         from scipy.sparse import csr_array
 
-        ones = csr_array(
-            (np.ones(len(self.part)), self.machine, self.starts), (self.part_count, self.machine_count)
-        )
-        common: Floats = (ones.T @ ones).toarray()
+        marks, shape = np.ones(len(self.part), np.int32), (self.part_count, self.machine_count)
+        visits = csr_array((marks, self.machine, self.starts), shape)
+        served = csr_array((marks, self.visitors, starts_of(self.machine, self.machine_count)), shape[::-1])
+        common: Floats = (served @ visits).toarray().astype(np.float64)
         return common
 
     @cached_property

@@ -1,5 +1,6 @@
 """A plan as a result: its headline, metrics, tables and charts."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from grouptech.cells.outcome import Outcome
 from grouptech.cells.plan import REMAINDER, SHARED
 from grouptech.cells.scores import Scores, loads, matrix_scores, move_scores, overloaded
 from grouptech.messages import _, listing, note
-from grouptech.report import Result
+from grouptech.report import LazyCharts, Result
 
 
 def cell_result(
@@ -53,7 +54,7 @@ def cell_result(
         headline=headline(layout, brief, outcome, scores, shown),
         metrics={**scores, "objective": brief.objective, "method": brief.method},
         tables=shown,
-        charts=list(charts_of(layout, outcome)),
+        charts=LazyCharts(partial(charts_of, layout, outcome)),
         data={"cells": shown["cells"].with_columns(shown["families"]["parts"]), **_lists(layout, outcome)},
         labels=labels_of(plan.shop),
         main_table="machines",

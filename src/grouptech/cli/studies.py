@@ -121,7 +121,7 @@ def _show(result: Result, outputs: list[Path], json: bool) -> None:
     console.print(summary(result, console.width))
     for path in outputs:
         console.out(printable(_("Saved {file}", file=path)), highlight=False)
-    if not outputs and result.charts:
+    if not outputs:
         console.out(
             _("Add -o report.html or -o report.xlsx for the whole report."), style="dim", highlight=False
         )

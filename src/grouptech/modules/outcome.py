@@ -1,12 +1,11 @@
 """Everything that the study found, as a result."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from grouptech.messages import LANGUAGE, Language, _, sentences, using
+from grouptech.messages import _, sentences
 from grouptech.modules import headline, labels, listings, pictures
 from grouptech.modules.architecture import Architecture
 from grouptech.modules.commonality import commonality_indices
@@ -14,9 +13,8 @@ from grouptech.modules.current import Today
 from grouptech.modules.family import Family
 from grouptech.modules.proposal import Proposal
 from grouptech.modules.search import Search
-from grouptech.report import Chart, Result
+from grouptech.report import Chart, LazyCharts, Result
 from grouptech.report.result import Metric
-from grouptech.running import thread_count, workers
 
 if TYPE_CHECKING:
     from grouptech.modules.frog_leap import Leap
@@ -58,7 +56,7 @@ class Outcome:
         result.tables = {
             name: result.tables[name] for name in _READING_ORDER if name in result.tables
         } | result.tables
-        result.charts = pictures.LazyCharts(partial(self._charts, LANGUAGE.get(), thread_count()))
+        result.charts = LazyCharts(self._charts)
         return result
 
     def _on_modules(self) -> Result:
@@ -95,22 +93,21 @@ class Outcome:
             main_table="components",
         )
 
-    def _charts(self, language: Language, jobs: int) -> list[Chart]:
-        with using(LANGUAGE, language), workers(jobs):
-            charts: list[Chart] = [pictures.proposed_matrix(self.proposal)]
-            if self.family:
-                charts.append(pictures.family_grid(self.family, self.proposal))
-            charts.append(pictures.membership_map(self.proposal))
-            if self.leap:
-                charts.append(
-                    pictures.index_curves(*self.leap.sweep(self.search.seed), self.leap.partition.count)
-                )
-            else:
-                charts += pictures.count_curve(self.search, self.proposal.architecture)
-            if self.today:
-                matrix = pictures.todays_matrix(self.today.architecture, self.today.module_names)
-                charts.append(replace(matrix, technical=True))
-            return charts
+    def _charts(self) -> list[Chart]:
+        charts: list[Chart] = [pictures.proposed_matrix(self.proposal)]
+        if self.family:
+            charts.append(pictures.family_grid(self.family, self.proposal))
+        charts.append(pictures.membership_map(self.proposal))
+        if self.leap:
+            charts.append(
+                pictures.index_curves(*self.leap.sweep(self.search.seed), self.leap.partition.count)
+            )
+        else:
+            charts += pictures.count_curve(self.search, self.proposal.architecture)
+        if self.today:
+            matrix = pictures.todays_matrix(self.today.architecture, self.today.module_names)
+            charts.append(replace(matrix, technical=True))
+        return charts
 
 
 def _measures(architecture: Architecture) -> dict[str, Any]:

@@ -1,9 +1,6 @@
 """The charts of the modules study."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 
@@ -18,26 +15,6 @@ from grouptech.running import map_tasks
 
 _MOST_ROWS, _MOST_COLUMNS = 110, 60
 _MOST_SWEPT_LINKS = 15_000
-
-
-class LazyCharts(Sequence[Chart]):
-    """Drawn when a page first asks for them: the curve over module counts costs more than the study."""
-
-    def __init__(self, draw: Callable[[], list[Chart]]) -> None:
-        self._draw = draw
-
-    @cached_property
-    def _charts(self) -> list[Chart]:
-        return self._draw()
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._charts[index]
-
-    def __len__(self) -> int:
-        return len(self._charts)
-
-    def __bool__(self) -> bool:
-        return True
 
 
 def proposed_matrix(proposal: Proposal) -> Matrix:

@@ -1,11 +1,15 @@
 """The kinds of chart, as plain data. Give raw names and full data: drawing escapes, thins and bins."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import polars as pl
 from numpy.typing import NDArray
+
+from grouptech.messages import LANGUAGE, using
+from grouptech.running import thread_count, workers
 
 Values = Sequence[Any] | NDArray[Any] | pl.Series
 
@@ -19,6 +23,24 @@ class Chart:
     y_title: str = ""
     technical: bool = False
     """About the method rather than the decision: shown after the tables."""
+
+
+class LazyCharts(Sequence[Chart]):
+    """Charts that are worked out when a page first asks for them, in the language of the study's call."""
+
+    def __init__(self, draw: Callable[[], Iterable[Chart]]) -> None:
+        self._draw, self._language, self._threads = draw, LANGUAGE.get(), thread_count()
+
+    @cached_property
+    def _charts(self) -> list[Chart]:
+        with using(LANGUAGE, self._language), workers(self._threads):
+            return list(self._draw())
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._charts[index]
+
+    def __len__(self) -> int:
+        return len(self._charts)
 
 
 class Block(NamedTuple):

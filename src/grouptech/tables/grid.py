@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from grouptech.messages import _
+from grouptech.tables.names import run_heads
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Grid:
 
 
 def _untidy(text: pl.Series) -> bool:
-    return bool(text.str.contains(r"^(?:$|[\s\u200b\ufeff\x1a='])|[\s\u200b\ufeff]$").any())
+    return bool(run_heads(text).str.contains(r"^(?:$|[\s\u200b\ufeff\x1a='])|[\s\u200b\ufeff]$").any())
 
 
 def _trimmed(column: pl.Series) -> pl.Series:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from grouptech.tables.grid import Grid
+from grouptech.tables.names import run_heads
 from grouptech.tables.numbers import MISSING
 from grouptech.tables.roles import Columns
 from grouptech.tables.units import unit_named
@@ -110,8 +111,11 @@ def clutter(body: pl.DataFrame, header: Row, titles: Sequence[Row]) -> list[int]
     # Rows of marks or digits may be a matrix without a header, where equal rows are data.
     repeats = {tuple(row) for row in [header, *titles] if any(re.search(r"[^\W\dxX]", c or "") for c in row)}
     openers = [next(cell for cell in row if cell) for row in repeats]
-    suspects = first.is_in(openers) | first.str.contains(rf"(?i){_TOTAL}|{_FOOTER}")
-    positions = suspects.arg_true()
+    heads = run_heads(first)
+    suspects = heads.filter(heads.is_in(openers) | heads.str.contains(rf"(?i){_TOTAL}|{_FOOTER}"))
+    if suspects.is_empty():
+        return []
+    positions = first.is_in(suspects.implode()).arg_true()
     return [
         position
         for position, row in zip(positions, body[positions].iter_rows(), strict=True)

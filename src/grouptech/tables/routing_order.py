@@ -90,9 +90,8 @@ def _is_tidy(frame: pl.DataFrame, *, strictly: bool) -> bool:
     """Whether each part's rows come together and its steps rise. Most exports do, which saves the sorting."""
     new_part = (frame["part"] != frame["part"].shift()).fill_null(True)
     rises = frame["step"].diff() > 0 if strictly else frame["step"].diff() >= 0
-    return bool(
-        (new_part | rises.fill_null(False)).all() and frame["part"].filter(new_part).is_unique().all()
-    )
+    heads = frame["part"].filter(new_part)
+    return bool((new_part | rises.fill_null(False)).all()) and heads.n_unique() == len(heads)
 
 
 def in_step_order(frame: pl.DataFrame) -> pl.DataFrame:

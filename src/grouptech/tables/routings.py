@@ -257,7 +257,7 @@ def _from_lists(table: Table, lists: pl.Series) -> pl.DataFrame:
 
 def named_outside(machines: pl.Series) -> pl.Series:
     """True where the work centre's own name says that it is a supplier."""
-    names = machines.drop_nulls().unique()
+    names = machines.unique(maintain_order=True).drop_nulls()
     return machines.is_in(names.filter(names.str.contains(_OUTSIDE_NAME)).implode()).fill_null(False)
 
 
