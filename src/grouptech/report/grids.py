@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from rich.cells import cell_len
 
 from grouptech.report.charts import Heatmap, Matrix, Values
 from grouptech.report.figures import BLUE, ORANGE, Figure, draw, named_axis, plain, text
@@ -130,7 +131,7 @@ def _frame(row_names: Values, column_names: Values) -> Figure:
 
     rows = len(row_names)
     longest = (
-        max((len(str(name)) for name in column_names), default=0)
+        max((cell_len(str(name)) for name in column_names), default=0)
         if len(column_names) <= _NAMED_COLUMNS
         else 8
     )
