@@ -125,14 +125,15 @@ def planted():
     """A planted shop of 500 machines and 50,000 parts
 
     25 cells; a part makes 10 visits, 5% of them to any machine. We start from a data frame of names and find
-    the number of cells. SpectralCoclustering is given the number. Peak memory is that of the whole command.
+    the number of cells. SpectralCoclustering is given the number. Best of five calls.
+    Peak memory is that of the whole command.
     """
     routings, cells, families = planted_shop([20] * 25, 50_000)
     routings = routings.select("part", "machine")
     machines, matrix = as_matrix(routings)
     truth = [families[part] for part in routings["part"].unique().sort()], [cells[name] for name in machines]
     yield {"Method": "The planted plan", "Efficacy": efficacy(matrix, *map(np.array, truth))}
-    result, seconds = timed(partial(form_cells, routings), repeat=3)
+    result, seconds = timed(partial(form_cells, routings), repeat=5)
     with tempfile.TemporaryDirectory() as folder:
         routings.write_csv(path := Path(folder) / "shop.csv")
         _seconds, peak = measured(grouptech_command("cells", path, "-o", path.with_suffix(".html")))
@@ -148,7 +149,7 @@ def planted():
         "from a dense matrix": partial(np.asarray, matrix.toarray()),
     }
     for start, prepare in starts.items():
-        fit, seconds = timed(lambda: spectral(prepare(), 25), repeat=2)  # noqa: B023
+        fit, seconds = timed(lambda: spectral(prepare(), 25), repeat=5)  # noqa: B023
         value = efficacy(matrix, fit.row_labels_, fit.column_labels_)
         yield {"Method": f"SpectralCoclustering, {start}", "Efficacy": value, "Seconds": seconds}
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import polars as pl
 
 from grouptech.messages import _
-from grouptech.tables.names import run_heads
 
 
 @dataclass(frozen=True)
@@ -38,8 +37,8 @@ class Grid:
     def of(cls, origin: Origin, cells: pl.DataFrame, *, headed: bool = False, hidden: bool = False) -> "Grid":
         """Trim the cells, and drop the empty rows and the empty, unnamed columns."""
         texts = [column for column in cells if column.dtype == pl.String]
-        # One look at all the text spares a wide, tidy table a query for each column.
-        if texts and _untidy(pl.concat(texts)):
+        # One look at all the text spares a short, tidy table a query for each column.
+        if texts and (cells.height > 2000 or _untidy(pl.concat(texts))):
             cells = cells.with_columns(_trimmed(column) for column in texts if _untidy(column))
         if not headed:
             cells = pl.DataFrame([column for column in cells if column.null_count() < len(column)])
@@ -51,7 +50,10 @@ class Grid:
 
 
 def _untidy(text: pl.Series) -> bool:
-    return bool(run_heads(text).str.contains(r"^(?:$|[\s\u200b\ufeff\x1a='])|[\s\u200b\ufeff]$").any())
+    # Most columns of an export repeat a few names.
+    probe = text.head(4000)
+    cells = text.unique(maintain_order=True) if 4 * probe.n_unique() < len(probe) else text
+    return bool(cells.str.contains(r"^(?:$|[\s\u200b\ufeff\x1a='])|[\s\u200b\ufeff]$").any())
 
 
 def _trimmed(column: pl.Series) -> pl.Series:

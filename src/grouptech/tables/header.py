@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import polars as pl
 
 from grouptech.tables.grid import Grid
-from grouptech.tables.names import run_heads
 from grouptech.tables.numbers import MISSING
 from grouptech.tables.roles import Columns
 from grouptech.tables.units import unit_named
@@ -111,7 +110,8 @@ def clutter(body: pl.DataFrame, header: Row, titles: Sequence[Row]) -> list[int]
     # Rows of marks or digits may be a matrix without a header, where equal rows are data.
     repeats = {tuple(row) for row in [header, *titles] if any(re.search(r"[^\W\dxX]", c or "") for c in row)}
     openers = [next(cell for cell in row if cell) for row in repeats]
-    heads = run_heads(first)
+    # Exports repeat a name down its rows, so each run is looked at once.
+    heads = first.filter(first.ne_missing(first.shift()))
     suspects = heads.filter(heads.is_in(openers) | heads.str.contains(rf"(?i){_TOTAL}|{_FOOTER}"))
     if suspects.is_empty():
         return []

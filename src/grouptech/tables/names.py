@@ -14,11 +14,6 @@ def as_text(column: pl.Series) -> pl.Series:
     return column.cast(pl.String)
 
 
-def run_heads(column: pl.Series) -> pl.Series:
-    """The first of each run of equal cells. Exports repeat a name down its rows, and this is far cheaper than `unique`."""
-    return column.filter(column.ne_missing(column.shift())).drop_nulls()
-
-
 def name_key(names: pl.Series) -> pl.Series:
     """What two spellings of one name have in common."""
     if names.str.contains(r"[^ -~]|  ").any():
@@ -28,7 +23,7 @@ def name_key(names: pl.Series) -> pl.Series:
 
 def join_spellings(names: pl.Series) -> pl.Series:
     """Give each name its most frequent spelling, and note what was joined."""
-    distinct = run_heads(names).unique(maintain_order=True)
+    distinct = names.unique(maintain_order=True).drop_nulls()
     if name_key(distinct).n_unique() == len(distinct):
         return names
     counts = names.drop_nulls().to_frame("name").group_by("name", maintain_order=True).len()
