@@ -1,5 +1,6 @@
 """Fuzzy c-means and frog leaping, beside scikit-fuzzy and fuzzy-c-means."""
 
+import time
 from functools import partial
 
 import numpy as np
@@ -67,20 +68,29 @@ def iteration_rows(sizes, shapes):
             points[:, :2] *= 30
             for m in (2.0, 1.7):
                 row = {"points": size, "dimensions": dimensions, "clusters": count, "m": m}
-                steps, repeat = (40, 3) if size < 100_000 else (10, 1)
+                steps, repeat = (40, 5) if size < 100_000 else (10, 2)
+                whole = {}
                 for name, fit in programs.items():
                     fit(points[:100], count, m, 2)
-                    done, seconds = timed(partial(fit, points, count, m, steps), repeat=repeat)
-                    row[f"{name} ms"] = 1000 * seconds / done
+                    # The last program's BLAS threads spin for a moment, and would hold a core.
+                    time.sleep(0.3)
+                    first, setup = timed(partial(fit, points, count, m, 2), repeat=repeat)
+                    done, whole[name] = timed(partial(fit, points, count, m, steps), repeat=repeat)
+                    row[f"{name} ms"] = 1000 * (whole[name] - setup) / (done - first)
                 faster_peer = min(row["scikit-fuzzy ms"], row["fuzzy-c-means ms"])
-                yield row | {"times as fast": faster_peer / row["grouptech ms"]}
+                yield row | {
+                    "times as fast": faster_peer / row["grouptech ms"],
+                    "whole fit, times as fast": min(whole["scikit-fuzzy"], whole["fuzzy-c-means"])
+                    / whole["grouptech"],
+                }
 
 
 @benchmark
 def iteration():
     """Fuzzy c-means: the time of one iteration.
 
-    A whole fit of 40 iterations (10 on the largest), with its checks and first centres, divided by the iterations.
+    The difference between a fit of 40 iterations (10 on the largest) and one of 2, for each iteration. The last
+    column compares the longer fits whole, with their checks and first centres.
     """
     yield from iteration_rows([3_000, 30_000], [(2, 3), (10, 8), (50, 15)])
     yield from iteration_rows([1_000_000], [(4, 4)])
