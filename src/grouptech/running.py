@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -88,11 +88,8 @@ def progress(label: str, total: float | None = None) -> Iterator[Stage]:
 def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
     """Run the block's tasks on `jobs` threads, or on the dask.distributed cluster at `scheduler`."""
     chosen = replace(_WORKERS.get(), threads=jobs or thread_count())
-    if scheduler is None:
-        with using(_WORKERS, chosen), one_blas_thread():
-            yield
-        return
-    with _cluster(scheduler) as cluster, using(_WORKERS, replace(chosen, cluster=cluster)), one_blas_thread():
+    connection = nullcontext(chosen.cluster) if scheduler is None else _cluster(scheduler)
+    with connection as cluster, using(_WORKERS, replace(chosen, cluster=cluster)), one_blas_thread():
         yield
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from grouptech.cells.incidence import Integers, cross_totals, ranks
+from grouptech.cells.incidence import Integers, cross_totals, ranks, spans_of
 from grouptech.cells.layout import Layout
 from grouptech.cells.methods import Ordering
 from grouptech.cells.outcome import Outcome
@@ -56,19 +56,14 @@ def _of_method(plan: Plan, ordering: Ordering) -> Chart:
     )
 
 
-def _spans(sizes: Integers) -> list[tuple[int, int]]:
-    ends = np.cumsum(sizes).tolist()
-    return list(zip([0, *ends], ends, strict=False))
-
-
-def _line_spans(layout: Layout) -> list[tuple[int, int]]:
-    return _spans(np.array([len(line) for line in layout.lines]))
+def _linespans_of(layout: Layout) -> list[tuple[int, int]]:
+    return spans_of(np.array([len(line) for line in layout.lines]))
 
 
 def _blocks(layout: Layout) -> Matrix:
     plan = layout.plan
-    spans = [*_spans(layout.family_sizes)[:-1], (0, len(layout.parts))]
-    named = zip([*layout.spoken(np.arange(plan.width - 1)), ""], _line_spans(layout), spans, strict=True)
+    spans = [*spans_of(layout.family_sizes)[:-1], (0, len(layout.parts))]
+    named = zip([*layout.spoken(np.arange(plan.width - 1)), ""], _linespans_of(layout), spans, strict=True)
     return Matrix(
         title=_("Machines and parts, cell by cell"),
         caption=_(
@@ -115,7 +110,7 @@ def _from_to(layout: Layout) -> Matrix:
         columns=columns,
         values=flows[rows, columns],
         blocks=[
-            Block(name, *span, *span) for name, span in zip(layout.names, _line_spans(layout), strict=False)
+            Block(name, *span, *span) for name, span in zip(layout.names, _linespans_of(layout), strict=False)
         ],
     )
 

@@ -93,6 +93,12 @@ def starts_of(owners: Integers, count: int) -> Integers:
     return np.concatenate([[0], np.cumsum(np.bincount(owners, minlength=count))]).astype(np.int64)
 
 
+def spans_of(sizes: Integers) -> list[tuple[int, int]]:
+    """The start and end of each of consecutive runs with these sizes."""
+    ends = np.cumsum(sizes).tolist()
+    return list(zip([0, *ends], ends, strict=False))
+
+
 def ranks(order: NDArray[Any]) -> Integers:
     """The position of each item in `order`."""
     positions = np.empty(len(order), np.int64)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from grouptech.cells.comparison import summary
-from grouptech.cells.incidence import Integers, totals
+from grouptech.cells.incidence import Integers, spans_of, totals
 from grouptech.cells.layout import Layout
 from grouptech.cells.outcome import Outcome
 from grouptech.cells.plan import Plan
@@ -58,8 +58,7 @@ def families_table(layout: Layout) -> pl.DataFrame:
 
 def _lists(names: pl.Series, sizes: Integers) -> pl.Series:
     """The first names, cut into lists of these sizes."""
-    ends = np.cumsum(sizes).tolist()
-    pieces = (names[start:end].implode() for start, end in zip([0, *ends], ends, strict=False))
+    pieces = (names[start:end].implode() for start, end in spans_of(sizes))
     return pl.concat([pl.Series(dtype=pl.List(pl.String)), *pieces])
 
 

@@ -37,6 +37,12 @@ def build_app() -> App:
     return app
 
 
+def say(line: str) -> None:
+    """Print a line at once, even into a pipe."""
+    sys.stdout.write(line + "\n")
+    sys.stdout.flush()
+
+
 def run(arguments: Sequence[str]) -> int:
     """Run one command line, and return its exit code."""
     try:

@@ -1,7 +1,6 @@
 """`grouptech demo`: example inputs and their reports, in a new folder."""
 
 import os
-import sys
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from itertools import count
 from multiprocessing import get_context
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from grouptech.catalogue import COMMANDS
+from grouptech.cli import say
 from grouptech.errors import InputError
 from grouptech.examples import Example, Study, write_example
 from grouptech.messages import LANGUAGE, Language, _, using
@@ -28,13 +28,13 @@ def demo(study: Study | None = None, /, *, folder: Path | None = None, lang: Lan
     """
     with using(LANGUAGE, lang):
         folder = _new_folder(folder)
-        _say(_("Writing the examples to {folder}. The first run also compiles the searches.", folder=folder))
+        say(_("Writing the examples to {folder}. The first run also compiles the searches.", folder=folder))
         from grouptech.cli.progress import showing_progress
 
         with showing_progress():
             reports = [_demonstrate(study, folder, lang)] if study else _all_studies(folder, lang)
         for line in (line for report in reports for line in report):
-            _say(line)
+            say(line)
 
 
 def _all_studies(folder: Path, language: Language) -> list[list[str]]:
@@ -107,8 +107,3 @@ def _new_folder(wanted: Path | None) -> Path:
             _("The folder {folder} is not empty. Choose a new one.", folder=folder), option="folder"
         )
     return folder
-
-
-def _say(line: str) -> None:
-    sys.stdout.write(line + "\n")
-    sys.stdout.flush()

@@ -1,6 +1,5 @@
 """`grouptech serve`: the workbench in a browser."""
 
-import sys
 import threading
 import webbrowser
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Annotated
 import platformdirs
 from cyclopts import Parameter
 
+from grouptech.cli import say
 from grouptech.messages import LANGUAGE, Language, _, using
 from grouptech.storage import check_writable
 
@@ -53,8 +53,8 @@ def serve(
         with server.listen(host, port) as listener, server.scratch_folder(listener) as scratch:
             bench = Workbench(library or data / "library.sqlite", scratch, data / "columns.json")
             app, address = create_app(bench, access, lang), server.address_of(listener, access)
-            _say(_("The workbench is at {address}", address=address))
-            _say(_("Keep this window open while you work. Ctrl-C stops it."))
+            say(_("The workbench is at {address}", address=address))
+            say(_("Keep this window open while you work. Ctrl-C stops it."))
             if open:
                 threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
             return server.run(app, listener)
@@ -64,9 +64,4 @@ def _add_shortcut(options: dict[str, object]) -> None:
     from grouptech.web.shortcut import write_shortcut
 
     words = [str(word) for name, value in options.items() if value for word in (name, value)]
-    _say(_("Saved {file}", file=write_shortcut(platformdirs.user_desktop_path(), words)))
-
-
-def _say(line: str) -> None:
-    sys.stdout.write(line + "\n")
-    sys.stdout.flush()
+    say(_("Saved {file}", file=write_shortcut(platformdirs.user_desktop_path(), words)))
