@@ -13,15 +13,17 @@ from grouptech.report.charts import (
     Ranges,
     Series,
 )
-from grouptech.report.content import Label, Metric
+from grouptech.report.content import Decision, KeyFigure, Label, Metric
 from grouptech.report.result import Result
 
 __all__ = [
     "Bars",
     "Block",
     "Chart",
+    "Decision",
     "Dendrogram",
     "Heatmap",
+    "KeyFigure",
     "Label",
     "LazyCharts",
     "Matrix",

@@ -24,6 +24,27 @@ class Label(NamedTuple):
     """For a table or a metric: one sentence on what it means."""
     words: Mapping[str, str] = {}
     """For coded values, such as {"common": _("common")}: what people read instead."""
+    technical: bool = False
+    """About the method rather than the decision: a table goes to the appendix, and a column is not printed."""
+
+
+class KeyFigure(NamedTuple):
+    """A figure of the decision page, as text: KeyFigure("Moves between cells", "3,025", "today 9,410")."""
+
+    title: str
+    value: str
+    beside: str = ""
+
+
+class Decision(NamedTuple):
+    """A report's first page. The headline gives its reason, and the first chart is its picture."""
+
+    recommendation: str
+    """What to do, in one short sentence."""
+    figures: Sequence[KeyFigure]
+    """Three or four."""
+    trust: Sequence[str]
+    """How far to trust it: a few sentences, each from something that this run measured."""
 
 
 @dataclass(repr=False)
@@ -38,7 +59,7 @@ class Content:
     headline: str
     """The decision, in a sentence or two."""
     metrics: dict[str, Metric] = field(default_factory=dict)
-    """Most important first: the first four head the report."""
+    """Most important first."""
     tables: dict[str, pl.DataFrame] = field(default_factory=dict)
     """In reading order. The terminal shows the top of the first."""
     charts: Sequence[Any] = ()
@@ -56,6 +77,9 @@ class Content:
     """Paths of the input files, which `save` refuses to overwrite. No report shows them."""
     writers: dict[str, Callable[[Path], None]] = field(default_factory=dict)
     """By ending: files that the study writes in its own way."""
+    decision: Decision | None = None
+    sheets: dict[str, Callable[[Any], None]] = field(default_factory=dict)
+    """Each writes to an `excel.Workbook`: in place of the table of its name, or else after the summary."""
 
     def label(self, key: str, within: str = "") -> Label:
         return self.labels.get(f"{within}.{key}") or self.labels.get(key) or Label(key)

@@ -36,8 +36,8 @@ class Workbook:
         self._titles.add(name.lower())
         return self.book.add_worksheet(name)
 
-    def add_table(self, title: str, table: pl.DataFrame, label: Callable[[str], Label] = Label) -> None:
-        """One sheet, or several where the table is longer than Excel allows."""
+    def add_table(self, title: str, table: pl.DataFrame, label: Callable[[str], Label] = Label) -> Any:
+        """One sheet, or several where the table is longer than Excel allows. Returns the last."""
         labels = [label(name) for name in table.columns]
         table = pl.DataFrame(
             [_worded(c, label.words) for c, label in zip(flattened(table), labels, strict=True)]
@@ -58,6 +58,7 @@ class Workbook:
                         writers[index](number, index, value)
                 if number % 2000 == 0:
                     check_cancelled()
+        return sheet
 
     def _prepare(
         self, sheet: Any, index: int, column: pl.Series, label: Label
@@ -93,8 +94,12 @@ def new_workbook(path: Path) -> Iterator[Workbook]:
 def write_result(result: Content, path: Path) -> None:
     with new_workbook(path) as book:
         _add_summary(book, result)
-        for name, table in result.tables.items():
-            book.add_table(result.label(name, "tables").title, table, partial(result.label, within=name))
+        for name in [*(name for name in result.sheets if name not in result.tables), *result.tables]:
+            if name in result.sheets:
+                result.sheets[name](book)
+            else:
+                title = result.label(name, "tables").title
+                book.add_table(title, result.tables[name], partial(result.label, within=name))
 
 
 def _add_summary(book: Workbook, result: Content) -> None:

@@ -16,7 +16,7 @@ from grouptech import __version__
 from grouptech.core.messages import LANGUAGE, _, using
 from grouptech.report.content import Content
 from grouptech.report.figures import figure
-from grouptech.report.values import input_lines, shortened, shown, shown_metrics
+from grouptech.report.values import decision_of, input_lines, shortened, shown, shown_metrics
 
 _MOST_ROWS, _MOST_CELLS, _MOST_COLUMNS, _MOST_ITEMS, _MOST_TEXT = 500, 6000, 60, 40, 1500
 
@@ -30,6 +30,7 @@ def as_page(result: Content) -> str:
             .render(
                 _=_,
                 result=result,
+                decision=decision_of(result),
                 metrics=shown_metrics(result),
                 charts=charts,
                 tables=[_table(result, name) for name, table in result.tables.items() if table.height],

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from grouptech.core.messages import _, listing, ngettext, sentences
-from grouptech.report.content import Content, Label
+from grouptech.report.content import Content, Decision, KeyFigure, Label
 
 
 def shown(value: Any, label: Label) -> str:
@@ -47,6 +47,12 @@ def printable(text: str) -> str:
 def shown_metrics(result: Content) -> list[tuple[Label, str]]:
     labelled = [(result.label(key, "metrics"), value) for key, value in result.metrics.items()]
     return [(label, text) for label, value in labelled if (text := shown(value, label))]
+
+
+def decision_of(result: Content) -> Decision:
+    """A result without a decision of its own is headed by its headline and first metrics."""
+    figures = [KeyFigure(label.title, text) for label, text in shown_metrics(result)[:4]]
+    return result.decision or Decision(result.headline, figures, [])
 
 
 def input_lines(result: Content) -> list[str]:
