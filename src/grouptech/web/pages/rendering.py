@@ -11,10 +11,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from grouptech import __version__
 from grouptech.core.catalogue import COMMANDS, INSPECTED_AS
 from grouptech.core.messages import LANGUAGE, _, flag, ngettext
+from grouptech.report.role_titles import role_title
 from grouptech.web import language
 from grouptech.web.fields import route_of
 from grouptech.web.pages import wording
-from grouptech.web.pages.role_titles import role_title
 
 
 def fragment(template: str, **values: Any) -> str:

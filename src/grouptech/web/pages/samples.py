@@ -11,10 +11,10 @@ from grouptech.core.catalogue import COMMANDS
 from grouptech.core.messages import LANGUAGE, Language, _, listing
 from grouptech.examples import Example, Study, write_example
 from grouptech.examples.workbook import save_workbook
+from grouptech.report.role_titles import role_title
 from grouptech.tables import Role
 from grouptech.web.fields import fields_of
 from grouptech.web.pages import wording
-from grouptech.web.pages.role_titles import role_title
 from grouptech.web.uploads import Uploads
 from grouptech.web.workbench import Workbench
 

@@ -1,4 +1,4 @@
-"""What the pages call each column role. A role that is missing here is shown as it is spelled in Python."""
+"""What pages and reports call each column role. A role that is missing here is shown as it is spelled in Python."""
 
 from grouptech.core.messages import N_, _
 
