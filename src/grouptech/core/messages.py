@@ -3,12 +3,12 @@
 import gettext
 import io
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from importlib.resources import files
-from typing import Literal, TypeVar
+from typing import Literal, NamedTuple, TypeVar
 
 Language = Literal["en", "zh"]
 T = TypeVar("T")
@@ -18,7 +18,18 @@ NOTES: ContextVar[list[str] | None] = ContextVar("notes", default=None)
 KEYWORDS: ContextVar[Mapping[str, Sequence[str]] | None] = ContextVar("keywords", default=None)
 """The options that a caller in Python gives as keywords, each with its choices. Others are named as flags."""
 
-_FLAG = re.compile(r'--([a-z][a-z-]*[a-z])(?: (?!-)("[^"]*"|[\w{}.=-]*[\w}]))?', re.ASCII)
+
+class Spelling(NamedTuple):
+    """How a door at which nothing is typed, such as a page, says things."""
+
+    text: Callable[[str], str]
+    """Our own text, with its flags and commands replaced."""
+    role: Callable[[str], str]
+
+
+SPELLING: ContextVar[Spelling | None] = ContextVar("spelling", default=None)
+
+FLAG = re.compile(r'--([a-z][a-z-]*[a-z])(?: (?!-)("[^"]*"|[\w{}.=-]*[\w}]))?', re.ASCII)
 
 
 @contextmanager
@@ -59,6 +70,8 @@ def ngettext(singular: str, plural: str, count: int, /, **values: object) -> str
 
 def as_typed(text: str) -> str:
     """Our own text with its flags as the caller types them: `--dates dmy` is `dates="dmy"` in Python."""
+    if spelling := SPELLING.get():
+        return spelling.text(text)
     keywords = KEYWORDS.get() or {}
 
     def keyword(found: re.Match[str]) -> str:
@@ -69,11 +82,16 @@ def as_typed(text: str) -> str:
             return "{}={}".format(name, word if word.startswith('"') else f'"{word}"')
         return f"{name}={word}" if word.isupper() or word.isdigit() else f"`{name}` {word}".rstrip()
 
-    return _FLAG.sub(keyword, text) if keywords and "--" in text else text
+    return FLAG.sub(keyword, text) if keywords and "--" in text else text
 
 
 def flag(option: str) -> str:
     return as_typed("--" + option.replace("_", "-"))
+
+
+def role_name(role: str) -> str:
+    """A column's role inside a sentence: as `--column` takes it, or by its title on a page."""
+    return spelling.role(role) if (spelling := SPELLING.get()) else role
 
 
 def N_(message: str) -> str:
