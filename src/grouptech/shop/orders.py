@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from grouptech.core.messages import _
-from grouptech.shop.event_log.clues import is_open, speaking_of, taken, unclaimed
+from grouptech.shop.event_log.clues import is_open, longer_names, speaking_of, taken, unclaimed
 from grouptech.shop.event_log.columns import LOG, ORDER_QUANTITY, ORDERED_PART, is_day
 from grouptech.shop.event_log.evidence import due_among, names_things, one_reading, part_among
 from grouptech.shop.event_log.moments import moments_in
@@ -103,12 +103,15 @@ def read_orders(source: TableSource, name: str = "orders", logged: pl.Series | N
 def _with_order(sheet: Sheet, logged: pl.Series) -> Sheet:
     known = logged.unique().str.strip_chars_start("0").implode()
 
-    def shared(header: str) -> int:
-        return int(sheet.text(header).unique().str.strip_chars_start("0").is_in(known).sum())
+    def shared(*headers: str) -> int:
+        return int(sheet.joined(*headers).unique().str.strip_chars_start("0").is_in(known).sum())
 
     named = sheet.matches(ORDERS).get("order", [])
     if len(named) == 1 and shared(named[0]):
         return sheet
+    for pair in longer_names(sheet, ORDERS, named[0]) if len(named) == 1 else ():
+        if shared(*pair):
+            return taken(sheet, order="+".join(pair))
     free = unclaimed(sheet, ORDERS, "order")
     likely = [h for h in free if 2 * shared(h) > min(len(sheet.rows), logged.n_unique())]
     return taken(sheet, order=likely[0]) if likely and one_reading(sheet, likely) else sheet

@@ -83,6 +83,11 @@ class Cells:
     def text(self, header: str) -> pl.Series:
         return as_text(self.frame[header])
 
+    def joined(self, *headers: str) -> pl.Series:
+        """One name from several columns, as `5101-0007` from an order's type and its number."""
+        name = pl.concat_str((pl.lit(self.text(h)) for h in headers), separator="-", ignore_nulls=True)
+        return pl.select(name.replace("", None)).to_series()
+
     def names(self, header: str) -> pl.Series:
         return join_spellings(self.text(header))
 

@@ -15,7 +15,7 @@ from grouptech.tables.settings import reading
 from grouptech.tables.systems import System
 from grouptech.tables.values import dates
 from grouptech.tables.values.kinds import could_be
-from grouptech.tables.values.names import as_text
+from grouptech.tables.values.names import as_text, join_spellings
 
 _DATE_HEADERS = ("date", "day", "datum", "日期")
 _FEW_ROWS = 0.01
@@ -201,6 +201,8 @@ class Sheet(Cells):
         for role, headers in found.items():
             if columns.roles[role].kind == "moment" and (pair := self._day_and_clock(headers)):
                 found[role] = pair
+            elif columns.roles[role].kind == "name" and role in self.chosen(columns):
+                continue
             elif all(self._says_the_same(columns.roles[role], headers[0], other) for other in headers[1:]):
                 found[role] = headers[:1]
             else:
@@ -242,6 +244,8 @@ class Sheet(Cells):
             if role.kind == "moment":
                 values, offsets = self.moments(header, moments[role.name], list(moments.values()))
                 typed += [] if offsets is None else [offsets.alias(f"{role.name}_offset")]
+            elif len(found[role.name]) > 1:
+                values = join_spellings(self.joined(*found[role.name]))
             else:
                 values = self._values(header, role)
             typed.append((values.forward_fill() if role.fill_down else values).alias(role.name))

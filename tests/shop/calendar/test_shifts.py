@@ -56,8 +56,40 @@ def test_shares_of_a_day_are_told_from_hours_by_both_columns(tmp_path, times, ho
     "text",
     [
         'Day,Hours\nMon,"7:30-12:00, 13:00-17:00"',
-        "Day,Shift 1,Shift 2,Break\nMon,7.30-12.00,13-17,10:00-10:15",
+        "Day,Shift 1,Shift 2,Break\nMon,7.30-12.00,13-17,12:00-13:00",
     ],
 )
 def test_several_shifts_may_share_a_row(tmp_path, text):
     assert shifts(tmp_path, text).select("start", "end").rows() == [(7.5, 12), (13, 17)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Day,Start,End,Break start,Break end\nMon,22:00,06:00,01:45,02:15",
+        "Day,Start,End,Break from,Break to,Break (min)\nMon,10 PM,6 AM,1:45 AM,2:15 AM,30",
+        "Day,Hours,Meal break\nMon,22:00-06:00,01:45-02:15",
+        "星期,上班时间,下班时间,休息\n周一,22:00,6:00,1:45~2:15",
+        "Day,Start,End,Break (min)\nMon,22:00,06:00,30",
+        "Day,Start,End,Lunch\nMon,22:00,06:00,30 min",
+        "Wochentag;Beginn;Ende;Pause\nMo;22:00;06:00;0:30",
+        "Wochentag;Beginn;Ende;Pausenzeit\nMo;22:00;06:00;0,5",
+    ],
+)
+def test_a_break_beside_a_shift_is_not_worked(tmp_path, text):
+    assert shifts(tmp_path, text).select("start", "end", "closed").rows() == [
+        (22, 25.75, False),
+        (26.25, 30, False),
+    ]
+
+
+def test_each_shift_loses_its_own_breaks_alone(tmp_path):
+    text = 'Day,Start,End,Breaks\nMon,06:00,14:00,"09:00-09:15, 12:00-12:30"\nMon,08:00,16:00,-\nTue,08:00,11:00,12:00-13:00'
+    assert shifts(tmp_path, text).select("weekday", "start", "end").rows() == [
+        (0, 6, 9), (0, 9.25, 12), (0, 12.5, 14), (0, 8, 16), (1, 8, 11)
+    ]  # fmt: skip
+
+
+def test_a_break_without_an_end_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"Lunch at.*start and the end"):
+        shifts(tmp_path, "Day,Start,End,Lunch at\nMon,08:00,16:00,12:00")

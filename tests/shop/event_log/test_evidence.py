@@ -192,3 +192,21 @@ def test_a_count_may_carry_its_unit(log, orders, cell):
 @pytest.mark.parametrize("cell", ["50 kg", "5k"])
 def test_an_amount_in_another_unit_is_no_count_and_stops_nothing(log, cell):
     assert "quantity" not in read(log.with_columns(Qty=pl.lit(cell)))
+
+
+@pytest.mark.parametrize(("header", "name"), [("Job suffix", "{}-{}"), ("单别", "{1}-{0}")])
+def test_a_second_column_completes_a_number_that_several_orders_share(log, header, name):
+    day = pl.col("order").str.slice(1).cast(pl.Int64)
+    split = log.select(*ROLES, "operation").with_columns(
+        (day % 2).alias(header), order=pl.format("J{}", day // 2)
+    )
+    names = [name.format(f"J{day // 2}", day % 2) for day in range(30)]
+    logged = read_event_log(split).frame["order"]
+    assert logged.unique(maintain_order=True).to_list() == names
+    listed = split.select("order", header, "due").unique(maintain_order=True)
+    assert read_orders(listed, logged=logged).frame["order"].to_list() == names
+
+
+def test_a_type_that_each_order_keeps_is_no_part_of_its_name(log):
+    typed = log.select(*ROLES, "operation", pl.col("buyer").alias("Order type"))
+    assert read_event_log(typed).frame["order"].to_list() == log["order"].to_list()

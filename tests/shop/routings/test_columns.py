@@ -119,3 +119,17 @@ def test_a_comma_or_a_slash_in_a_machines_name_is_no_choice(routes_in):
 
 def test_routes_that_share_few_machines_are_still_routes(routes_in):
     assert routes_in("Part,Route//A,M1-M2//B,M3-M4//C,M5-M6-M7//D,M8-M1")["C"] == "M5 M6 M7"
+
+
+def test_the_quantities_of_materials_among_the_operations_are_no_demand(read, routes_in):
+    rows = (
+        "Part,Step,Machine,Component,Qty//A,10,Saw,,//A,10,,Bar,2//A,10,,Pin,4//A,20,Lathe,,"
+        "//B,10,Mill,,//B,10,,Plate,1//B,20,Saw,,"
+    )
+    assert routes_in(rows) == {"A": "Saw Lathe", "B": "Mill Saw"}
+    assert "quantity" not in read(rows).frame
+
+
+def test_a_line_that_heads_a_part_gives_its_demand(read):
+    rows = "Part,Step,Machine,Qty//A,,,500//A,10,Saw,//A,20,Lathe,//B,,,70//B,10,Mill,//B,20,Saw,"
+    assert dict(read(rows).frame["part", "quantity"].rows()) == {"A": 500, "B": 70}

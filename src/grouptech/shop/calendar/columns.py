@@ -10,10 +10,19 @@ from grouptech.shop.statuses import meanings_in
 from grouptech.tables.roles import Columns, Role, header_key
 from grouptech.tables.sheet import Sheet
 from grouptech.tables.values.kinds import could_be
+from grouptech.tables.values.units import words_of
 
 _CLOCK = r"\d{1,2}(?:[:：.]\d\d)?(?:\s?[ap]m)?"
 SPAN = rf"({_CLOCK})\s*(?:[-–—~～至]|to|bis)\s*({_CLOCK})"
 """A shift in one cell, as in 08:00-17:00."""
+
+
+def is_break(header: str) -> bool:
+    return bool(
+        re.search(
+            r"\b(?:breaks?|lunch|meal|rest)\b|pause|休息(?!日)|[午晚中]休|[用就午晚]餐", words_of(header)
+        )
+    )
 
 
 def _holds_dates(sheet: Sheet, header: str) -> bool:
@@ -35,7 +44,11 @@ def _says_worked(sheet: Sheet, header: str) -> bool:
 
 def holds_spans(sheet: Sheet, header: str) -> bool:
     """Working hours, as in `08:00-12:00, 13:00-17:00`. Under "Days", `1-5` is none, and neither is a break."""
-    if meanings_in("period").get(header_key(header)) == "hold" or _WEEKDAY.rank(header) is not None:
+    if (
+        is_break(header)
+        or meanings_in("period").get(header_key(header)) == "hold"
+        or _WEEKDAY.rank(header) is not None
+    ):
         return False
     return any(re.fullmatch(rf"(?i){SPAN}(?:[,;/，；、\s]+{SPAN})*", cell) for cell in sheet.sample(header))
 

@@ -1,10 +1,12 @@
 """A calendar as periods of work and of time off."""
 
 from dataclasses import replace
+from functools import reduce
 
 import polars as pl
 
 from grouptech.core.messages import _, note
+from grouptech.shop.calendar.breaks import break_headers, breaks_in, without_breaks
 from grouptech.shop.calendar.columns import CALENDAR, SPAN, holds_spans
 from grouptech.shop.calendar.days import time_off, with_kinds
 from grouptech.shop.calendar.weekdays import days_named
@@ -27,10 +29,12 @@ def read_shifts(source: TableSource, name: str = "calendar") -> pl.DataFrame:
     `start` and `end` are hours from that day's midnight, so a night shift ends after 24. They are null for a
     date that is worked at the usual hours. A weekly row holds from `valid_from` to `valid_to`, if it has them.
     """
-    table = with_kinds(_one_shift_a_row(read_sheet(source, CALENDAR, name))).typed(_LENIENT)
+    sheet = read_sheet(source, CALENDAR, name)
+    pauses = break_headers(sheet)
+    table = with_kinds(_one_shift_a_row(reduce(Sheet.without, pauses, sheet))).typed(_LENIENT)
     if not any(role in table for role in (*_DATES, "working")):
         table.sheet.typed(CALENDAR)
-    frame = _periods(table)
+    frame = _periods(table).with_row_index("at")
     require_one_plant(
         table, frame.with_columns(day=pl.coalesce(pl.col("date").dt.to_string("%F"), "day")), "day"
     )
@@ -44,6 +48,7 @@ def read_shifts(source: TableSource, name: str = "calendar") -> pl.DataFrame:
     # A day that is not a working day is off as a whole, even if its row shows the usual hours.
     timed = pl.col("timed") & ~(pl.col("closed") & dated & ("working" in table))
     days = _each_day(frame.filter(~usual)).select(
+        "at",
         "resource",
         "date",
         weekday=pl.when(dated).then(pl.lit([0], pl.List(pl.Int64))).otherwise("weekday"),
@@ -53,7 +58,8 @@ def read_shifts(source: TableSource, name: str = "calendar") -> pl.DataFrame:
         valid_from="valid_from",
         valid_to="valid_to",
     )
-    days = days.explode("weekday").drop_nulls("weekday")
+    breaks = breaks_in(table, sheet, pauses, lambda text: _day_and_hour(table, text.alias("start"), 1)[1])
+    days = without_breaks(days, breaks).drop("at").explode("weekday").drop_nulls("weekday")
     return _with_days_between(days) if "day_worked" in table and "date" not in table else days
 
 

@@ -35,6 +35,9 @@ _WORDS = {
     "area": r"\bdep(?:ar)?t|cost ?c|\barea|section|\bline\b|kostenst|abteil|部门|车间|工段",
     "operation": r"\bop(?:er\w*|r|n)?\b|desc|process|task|activ|stage|step|text|vorgang|arbeitsg|\bag\b"
     r"|bezeich|tätig|工[序艺步]|制程|作业",
+    # What completes an order's number, before or after it.
+    "series": r"(?:order|[wm]o|doc\w*) (?:type|series|prefix)|单别|单据类型|auftragsart",
+    "suffix": r"suffix|\bsfx|\bsuf\b|\bsub ?(?:job|order)\b|unterauftrag|子工?单",
     # Known only once the order is over.
     "outcome": r"variant|trace|path|outcome|result|ergebnis|结果",
     "person": r"operator|\bemp|worker|user|person|\bby\b|\bwho\b|your|^name$|badge|machinist|crew|team"
@@ -80,6 +83,15 @@ def taken(sheet: Sheet, **headers: str) -> Sheet:
             )
         )
     return sheet.assign(**headers)
+
+
+def longer_names(sheet: Sheet, columns: Columns, order: str) -> list[tuple[str, str]]:
+    """The pairs of columns that may name an order together: a number can come again in each series, or with a suffix."""
+    return [
+        (header, order) if says(header, "series") else (order, header)
+        for header in sheet.headers
+        if says(header, "series", "suffix") and header in unclaimed(sheet, columns)
+    ]
 
 
 def which_column(sheet: Sheet, role: str, likely: list[str], otherwise: str | None = "") -> InputError:

@@ -4,13 +4,21 @@ from dataclasses import replace
 
 import polars as pl
 
-from grouptech.shop.event_log.clues import is_open, says, speaking_of, taken, unclaimed, which_column
+from grouptech.shop.event_log.clues import (
+    is_open,
+    longer_names,
+    says,
+    speaking_of,
+    taken,
+    unclaimed,
+    which_column,
+)
 from grouptech.shop.event_log.columns import is_clock, is_day
 from grouptech.shop.event_log.moments import is_steady, moments_in
 from grouptech.shop.exports import holds_flags
 from grouptech.shop.statuses import meaning_of, meanings_in
 from grouptech.tables.roles import Columns, header_key
-from grouptech.tables.sheet import Sheet
+from grouptech.tables.sheet import Sheet, chosen_headers
 from grouptech.tables.values.kinds import is_valued, kind_of
 
 _ROWS, _ORDERS = 3000, 200
@@ -26,7 +34,7 @@ def with_evident_roles(sheet: Sheet, columns: Columns) -> Sheet:
     if is_open(sheet, columns, "order"):
         sheet = _with_order(sheet, columns)
     if "order" in sheet.matches(columns):
-        for find in (_with_part, _with_machine, _with_due):
+        for find in (_with_whole_order, _with_part, _with_machine, _with_due):
             sheet = find(sheet, columns)
     return sheet
 
@@ -72,7 +80,8 @@ class _Sample:
         self.found = sheet.matches(columns)
         frame = sheet.frame
         if order := self.found.get("order"):
-            orders = frame[order[0]].forward_fill()
+            is_pair = len(order) > 1 and "order" in sheet.chosen(columns)
+            orders = (sheet.joined(*order).alias(order[0]) if is_pair else frame[order[0]]).forward_fill()
             first = orders.head(_ROWS).unique(maintain_order=True).head(_ORDERS)
             frame = frame.with_columns(orders).filter(orders.is_in(first.implode()))
         self.sheet = replace(sheet, frame=frame.head(_ROWS))
@@ -107,6 +116,20 @@ def _with_order(sheet: Sheet, columns: Columns) -> Sheet:
     if likely and (says((named or likely)[0], "aside") or not one_reading(sheet, named or likely)):
         raise which_column(sheet, "order", named or likely, None)
     return taken(sheet, order=(named or likely)[0]) if likely else sheet
+
+
+def _with_whole_order(sheet: Sheet, columns: Columns) -> Sheet:
+    """Where one number stands for several orders, another column completes it."""
+    order, *others = sheet.matches(columns)["order"]
+    if others or "order" in chosen_headers(columns, sheet.input):
+        return sheet
+    for pair in longer_names(sheet, columns, order):
+        if (
+            sheet.frame[list(pair)].filter(sheet.frame[order].is_not_null()).n_unique()
+            > sheet.frame[order].n_unique()
+        ):
+            return taken(sheet, order="+".join(pair))
+    return sheet
 
 
 def _with_part(sheet: Sheet, columns: Columns) -> Sheet:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import polars as pl
@@ -9,7 +10,7 @@ import polars as pl
 from grouptech.core.messages import _, listing, note
 from grouptech.shop.routings.columns import LONG, MACHINE_WORDS, OPERATION_NAME, ROUTE, SAMPLE, top, unclaimed
 from grouptech.tables.roles import Columns
-from grouptech.tables.sheet import Sheet, Table
+from grouptech.tables.sheet import Sheet, Table, chosen_headers
 from grouptech.tables.values.kinds import is_valued
 from grouptech.tables.values.units import words_of
 from grouptech.tables.vocabulary import MACHINE, ORDER, PART
@@ -120,6 +121,25 @@ def without_companions(table: Table) -> Table:
         sheet.mark_read(*[column.name] * gone.any())
         table = table.without_rows(gone, _("people and tools beside a machine"))
     return table
+
+
+def without_components(table: Table) -> Table:
+    """Where a part's materials are listed among its operations, their quantities are no demand.
+
+    They have no machine, and a part has several; a line that heads a part with its demand comes once.
+    """
+    sheet, frame = table.sheet, table.frame
+    if "quantity" not in table or "quantity" in chosen_headers(LONG, sheet.input):
+        return table
+    counted = frame["quantity"].fill_null(0) > 0
+    materials = counted & frame["machine"].is_null()
+    if 2 * materials.sum() <= counted.sum() or frame["part"].filter(materials).is_unique().all():
+        return table
+    table = table.without_rows(materials, _("materials among the operations"))
+    del sheet.account.roles["quantity"]
+    sheet.account.read.discard(table.headers["quantity"])
+    headers = {role: header for role, header in table.headers.items() if role != "quantity"}
+    return replace(table, frame=table.frame.drop("quantity"), headers=headers)
 
 
 def _hinted(role: str, headers: list[str]) -> list[str]:

@@ -146,7 +146,7 @@ def _from_long_table(sheet: Sheet) -> _Operations:
         )
         table = table.without_rows(table.frame["machine"].is_null(), _("no operation"))
     table.require_filled("part")
-    table = evidence.without_companions(in_use(table))
+    table = evidence.without_companions(evidence.without_components(in_use(table)))
     routes = table.frame.select(*{"part", "alternative"} & {*table.frame.columns})
     single = "step" not in table and all(rows.is_unique().all() for rows in (routes.head(100), routes))
     if single and (lists := shapes.split_routes(table.frame["machine"], certain=False)) is not None:
