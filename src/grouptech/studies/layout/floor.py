@@ -108,6 +108,14 @@ class Floor:
         blocks = [b._replace(fixed=b.fixed or bool(pin)) for b, pin in zip(self.blocks, pinned, strict=True)]
         return replace(self, blocks=blocks)
 
+    def holding(self, boxes: Floats) -> "Floor":
+        """With the blocks that have a box fixed there."""
+        blocks = [
+            block if np.isnan(x) else block._replace(today=(x, y, w, d), footprint=(w, d), fixed=True)
+            for block, (x, y, w, d) in zip(self.blocks, boxes.tolist(), strict=True)
+        ]
+        return replace(self, blocks=blocks)
+
     def travel(self, boxes: Floats) -> float:
         """Trips times the rectilinear distance between centres."""
         first, second, trips = self.links

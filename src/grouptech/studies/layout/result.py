@@ -31,6 +31,11 @@ class FloorPlan(Result):
         return self.tables.get("trade", pl.DataFrame())
 
     @property
+    def faults(self) -> pl.DataFrame:
+        """With `positions`: each rule that they break, as `fault, name, other`."""
+        return self.tables.get("faults", pl.DataFrame())
+
+    @property
     def km_a_year(self) -> float | None:
         """The plan's loaded travel. With `by`, this and the other figures are on each result of `by_group`."""
         return self._figure("km_a_year")

@@ -15,6 +15,7 @@ from grouptech.studies.layout.inputs.brief import brief_of
 from grouptech.studies.layout.inputs.checks import check_floor
 from grouptech.studies.layout.inputs.flows import FLOWS, read_flows
 from grouptech.studies.layout.inputs.plan import read_cells
+from grouptech.studies.layout.inputs.positions import POSITIONS, read_positions
 from grouptech.studies.layout.methods.cells import CellShape
 from grouptech.studies.layout.methods.design import Wishes, design
 from grouptech.studies.layout.report.assembly import floor_plan
@@ -32,8 +33,10 @@ def plan_layout(
     hall: Annotated[str | Sequence[float] | None, MAIN] = None,
     plan: Annotated[TableSource | None, PLAN] = None,
     demand: Annotated[TableSource | None, DEMAND] = None,
+    positions: Annotated[TableSource | None, POSITIONS] = None,
     aisle: Annotated[Metres | None, MAIN] = None,
     max_moves: Annotated[int | None, Ge(0), MAIN] = None,
+    only_cells: bool = False,
     turn: Annotated[bool, MAIN] = False,
     max_aspect: Annotated[float, Ge(1)] | None = None,
     cell_shape: CellShape = "auto",
@@ -54,12 +57,15 @@ def plan_layout(
         areas: Areas. Each block's name with its area, or its width and depth; and optionally max_aspect, min_side,
             today's x and y, and fixed. Default: a sheet of the flows' workbook.
         hall: Hall size. The hall's width and depth in metres, such as 60x40. Default: the row of the areas that is
-            named Hall.
+            named Hall, or else what today's floor or the plan spans.
         plan: Cell plan. A workbook saved by grouptech cells, or a table of each machine's cell.
         demand: Demand. With routings: each part's quantity, and optionally its lot size and pieces to a container.
+        positions: Your positions. The name, x and y of blocks that you have placed, such as an edited plan. They are
+            scored as they stand, and any other blocks are placed around them.
         aisle: Aisle width. The metres to keep clear between any two blocks. Default: 2 between cells of machines,
             and otherwise 0.
         max_moves: Most blocks to move. Leave all but this many blocks where they are today.
+        only_cells: Move only the cells. A machine that is in no cell stays, unless it is in the way.
         turn: Allow quarter turns. Let a block with a width and a depth, or a cell, be turned by 90 degrees.
         max_aspect: Longest shape. The most that long side over short side may be, where a row does not say.
             Default: 4 if the areas have no limits at all.
@@ -80,5 +86,7 @@ def plan_layout(
     brief = brief_of(sizes, trips, cells, max_aspect, turn)
     check_floor(brief.today, sizes)
     km = (per_year or trips.periods_a_year()) / 1000
+    chosen = None if positions is None else read_positions(positions, brief.today)
     finish_reading()
-    return floor_plan(design(brief, Wishes(aisle, gap, cell_shape, max_moves, seed, effort), km), km)
+    wishes = Wishes(aisle, gap, cell_shape, max_moves, seed, effort, only_cells, chosen)
+    return floor_plan(design(brief, wishes, km), km)

@@ -114,7 +114,6 @@ def test_a_footprint_turns_only_if_it_must(lay_out):
         ("name,area|A,1|B,1|C,1", {"max_moves": 1}, "today's x and y"),
         (AREAS, {"hall": "60"}, "a width and a depth"),
         (AREAS, {"hall": "0x40"}, "a width and a depth"),
-        (AREAS, {"hall": None}, "size is needed"),
         ("name,colour|A,red|B,red|C,red", {}, "recognised as area"),
     ],
 )

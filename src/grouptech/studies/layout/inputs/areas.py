@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from grouptech.core.errors import InputError
@@ -18,6 +19,7 @@ from grouptech.tables.values.units import words_of
 from grouptech.tables.vocabulary import MACHINE
 
 MAX_BLOCKS = 400
+_AMPLE_AISLE = 3.0
 _LENGTHS = ("width", "depth", "min_side", "x", "y")
 _HALL = Role("hall", "building, halle, 厂房")
 TOTAL = Role("total", "sum, grand total, summe, gesamt, 合计, 总计, 小计")
@@ -82,6 +84,8 @@ class Areas:
     rows: list[Row]
     """The row of each block. Copies may share one."""
     table: Table
+    open_air: bool = False
+    """Nothing says how large the hall is, or where anything stands: `hall` is only room enough to search in."""
 
     @property
     def names(self) -> list[str]:
@@ -112,10 +116,7 @@ def read_areas(source: TableSource, hall: str | Sequence[float] | None, *, own_f
             _("The size of each block is needed. Add --areas FILE, with name and area."), input="areas"
         )
     table = _typed(without_totals(sheet, sheet.headers[0]))
-    units = _units(table)
-    frame = table.frame.with_columns(
-        pl.col(role) * unit ** (1 + (role == "area")) for role, unit in units.items()
-    )
+    frame = in_metres(table)
     if "movable" in table and "fixed" not in table:
         frame = frame.with_columns(fixed=~pl.col("movable"))
     if (count := frame["copies"].fill_null(1).sum() if "copies" in table else frame.height) > MAX_BLOCKS:
@@ -129,14 +130,13 @@ def read_areas(source: TableSource, hall: str | Sequence[float] | None, *, own_f
             raise table.error(_("the row has no name."), row["row"])
     walls = [row for row in rows if _HALL.rank(row["name"]) == 0 and row["width"] and row["depth"]][:1]
     if hall is not None:
-        size = hall_size(hall, feet_nearby=metres_in("ft") in units.values())
+        size = hall_size(hall, feet_nearby=metres_in("ft") in _units(table).values())
     elif walls:
         size = walls[0]["width"], walls[0]["depth"]
     else:
-        raise InputError(
-            _("The hall's size is needed. Add it in metres, such as --hall 60x40."), option="hall"
-        )
+        size = inf, inf
     placed = [(block, row) for row in rows if row not in walls for block in _blocks(table, row, size)]
+    blocks, unknown = [block for block, _row in placed], size[0] == inf
     if squares := [
         block.name for block, row in placed if row["x"] is not None and block.area and not row["width"]
     ]:
@@ -146,11 +146,32 @@ def read_areas(source: TableSource, hall: str | Sequence[float] | None, *, own_f
                 names=listing(squares),
             )
         )
-    return Areas(
-        size,
-        [block for block, _row in placed],
-        [row for _block, row in placed],
-        table,
+    open_air = unknown and all(row["x"] is None for row in rows)
+    return Areas(_hall_for(blocks) if unknown else size, blocks, [row for _b, row in placed], table, open_air)
+
+
+def _hall_for(blocks: list[Block]) -> tuple[float, float]:
+    """Without a size, the hall is what today's floor spans, and ample where some blocks have no place yet."""
+    boxes = np.array([block.today for block in blocks]).reshape(-1, 4)
+    placed = ~np.isnan(boxes[:, 0])
+    size = (boxes[placed, :2] + boxes[placed, 2:]).max(axis=0, initial=0)
+    if not placed.all() or not size.all():
+        sides = np.array([max(block.footprint or (block.area**0.5,)) for block in blocks])
+        size = np.maximum(size, np.ceil(1.5 * np.linalg.norm(sides + _AMPLE_AISLE)))
+    if placed.any():
+        note(
+            _(
+                "The hall's size was not given, so it is taken as {width:g} × {depth:g} m. Give it with --hall.",
+                width=size[0],
+                depth=size[1],
+            )
+        )
+    return float(size[0]), float(size[1])
+
+
+def in_metres(table: Table) -> pl.DataFrame:
+    return table.frame.with_columns(
+        pl.col(role) * unit ** (1 + (role == "area")) for role, unit in _units(table).items()
     )
 
 

@@ -34,6 +34,10 @@ class Brief:
     cells: list[str | None]
     families: dict[str, tuple[Floats, Floats]] = field(default_factory=dict)
     """For each cell, the trips of its parts today and in the plan."""
+    open_air: bool = False
+
+    def within(self, hall: tuple[float, float]) -> "Brief":
+        return replace(self, today=replace(self.today, hall=hall), planned=replace(self.planned, hall=hall))
 
     def loosened(self) -> "Brief":
         """Without the limits that the user did not ask for."""
@@ -103,6 +107,7 @@ def brief_of(areas: Areas, flows: Flows, plan: Cells | None, max_aspect: float |
         families={
             name: (today.chart(count, parts), planned.chart(count, parts)) for name, parts in families.items()
         },
+        open_air=areas.open_air,
     )
 
 

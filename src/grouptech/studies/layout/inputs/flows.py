@@ -187,12 +187,15 @@ def _from_routings(
                 "Each piece counts as a trip. For true kilometres, give the pieces to a container, or the lot size."
             )
         )
+    return flows_of(shop, (tables[0] or routes.table).headers.get("quantity", ""), areas, docks)
+
+
+def flows_of(shop: Shop, header: str, areas: Areas, docks: dict[str, str | None]) -> Flows:
     found = [_dock(option, docks, areas, shop) for option in _DOCKS]
     if found.count(None) == 1 and None in docks.values():
         note(_("Only one dock was found. If parts also use another, name it with --receiving or --shipping."))
     places = list(dict.fromkeys([*shop.machines, *filter(None, found)]))
     doors = [None if dock is None else places.index(dock) for dock in found]
-    header = (tables[0] or routes.table).headers.get("quantity", "")
     return Flows(places, routed_moves(shop, shop.operations.machine, doors), header, shop, doors)
 
 

@@ -7,6 +7,7 @@ import polars as pl
 
 from grouptech.core.arrays import Ints
 from grouptech.core.messages import _
+from grouptech.shop.cell_plan import Plan
 from grouptech.shop.machines import read_plan
 from grouptech.shop.plans.places import special_place
 from grouptech.shop.plans.reader import read_saved_plan
@@ -35,11 +36,15 @@ def read_cells(source: TableSource, flows: Flows) -> Cells:
     if flows.shop is None:
         return _without_routings(source, flows)
     plan, names, *_rest = read_saved_plan(source, flows.shop, "plan")
+    return cells_of(plan, names, flows)
+
+
+def cells_of(plan: Plan, names: list[str], flows: Flows) -> Cells:
     stations = [
         Station(int(machine), names[place] if place >= 0 else None, int(copies))
         for machine, place, copies in zip(*plan.stations, strict=True)
     ]
-    stations += [Station(dock, None) for dock in range(len(flows.shop.machines), len(flows.places))]
+    stations += [Station(dock, None) for dock in range(len(plan.shop.machines), len(flows.places))]
     places = [station.place for station in stations]
     docks = [None if dock is None else places.index(dock) for dock in flows.docks]
     return Cells(names, stations, routed_moves(plan.shop, plan.operation_stations, docks), plan.families)

@@ -12,6 +12,7 @@ from grouptech.core.messages import _
 from grouptech.core.running import map_seeded
 from grouptech.studies.layout.floor import Floor
 from grouptech.studies.layout.methods import floating, grid, slicing
+from grouptech.studies.layout.methods.clearing import in_the_way
 from grouptech.studies.layout.methods.compaction import compacted
 from grouptech.studies.layout.methods.legality import is_legal
 from grouptech.studies.layout.methods.population import cool
@@ -38,6 +39,13 @@ def good_plans(floor: Floor, seed: int, effort: float) -> list[Floats]:
         if bests := [best for plans in found if (best := _least(floor, plans)) is not None]:
             break
     return bests
+
+
+def plans_that_spare(floor: Floor, seed: int, effort: float) -> list[Floats]:
+    """Plans in which a block that has a place today leaves it only to make room for those that have none."""
+    placed = ~np.isnan(floor.today[:, 0])
+    staying = placed & ~in_the_way(floor, placed)
+    return good_plans(floor.pinning(staying), seed, effort) or good_plans(floor, seed, effort)
 
 
 def plans_with_few_moves(floor: Floor, limits: list[int], seed: int, effort: float) -> list[Floats | None]:

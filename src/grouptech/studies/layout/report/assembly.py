@@ -1,8 +1,10 @@
 """A design as the study's result."""
 
+import polars as pl
+
 from grouptech.core.messages import _
 from grouptech.report import LazyCharts
-from grouptech.studies.layout.methods.design import Design
+from grouptech.studies.layout.methods.design import Design, Fault
 from grouptech.studies.layout.report import tables
 from grouptech.studies.layout.report.captions import labels
 from grouptech.studies.layout.report.charts import charts
@@ -18,6 +20,10 @@ def floor_plan(design: Design, km: float) -> FloorPlan:
         found = {"moves": found["moves"]} | found
     if design.brief.families:
         found = {"cells": tables.cells_table(design, km)} | found
+    if design.faults:
+        found = {
+            "faults": pl.DataFrame(design.faults, dict.fromkeys(Fault._fields, pl.String), orient="row")
+        } | found
     if design.steps:
         found["trade"] = tables.trade_table(design, km)
     found["routes"] = tables.routes_table(design, km)

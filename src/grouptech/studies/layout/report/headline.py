@@ -24,6 +24,8 @@ def metrics(design: Design, km: float) -> Figures:
         "floor_area": _hull_area(design.boxes[~today.fixed]),
         "floor_area_today": _hull_area(today.today[~today.fixed & placed]) if known else np.nan,
         "hall_area": today.hall[0] * today.hall[1],
+        "hall_width": today.hall[0],
+        "hall_depth": today.hall[1],
         "travel": after,
         "travel_today": before,
     }
@@ -40,6 +42,11 @@ def kilometres(value: float) -> str:
 
 
 def headline(design: Design, figures: Figures) -> str:
+    broken = _("These positions cannot be built as they are.") if design.faults else ""
+    return sentences(broken, _travel(design, figures))
+
+
+def _travel(design: Design, figures: Figures) -> str:
     after = kilometres(figures["km_a_year"])
     if "saving" not in figures:
         return _(
@@ -67,7 +74,7 @@ def headline(design: Design, figures: Figures) -> str:
         )
     else:
         first = _(
-            "This plan raises travel by {share:.0%}, from {before} to {after} km a year, to meet the brief.",
+            "This plan raises travel by {share:.0%}, from {before} to {after} km a year.",
             **facts,
         )
     return sentences(first, _alternative(design, figures))
