@@ -1,6 +1,7 @@
 """`by` and `scheduler`: each group equals a run of its own, wherever it runs."""
 
 import os
+import threading
 
 import numpy as np
 import polars as pl
@@ -10,6 +11,7 @@ from distributed.diagnostics.plugin import WorkerPlugin
 
 import grouptech as gt
 from grouptech.core.catalogue import COMMANDS
+from grouptech.core.running import map_tasks, workers
 from grouptech.examples import write_example
 
 
@@ -26,8 +28,8 @@ def plants(count):
 
 @pytest.fixture(scope="module")
 def cluster():
-    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as workers:
-        yield workers
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as local:
+        yield local
 
 
 def test_each_group_equals_its_own_run():
@@ -76,3 +78,15 @@ def test_a_worker_killed_mid_run_changes_nothing(cluster, tmp_path):
         remote = gt.form_cells(table, by="plant", scheduler=cluster.scheduler_address)
     assert (tmp_path / "died").exists()
     assert remote.to_dict() == gt.form_cells(table, by="plant").to_dict()
+
+
+@pytest.mark.parametrize("lost", ["workers", "scheduler"])
+def test_a_cluster_that_is_lost_mid_run_gets_a_message(lost, monkeypatch):
+    monkeypatch.setattr("grouptech.core.cluster.PATIENCE_SECONDS", 0)
+    local = LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None)
+    with local, workers(scheduler=local.scheduler_address):
+        if lost == "scheduler":
+            monkeypatch.setattr("grouptech.core.cluster.Cluster._has_workers", lambda _self: True)
+            threading.Timer(0.3, local.close).start()
+        with pytest.raises(gt.InputError, match="has no workers left, or has stopped"):
+            map_tasks(abs, [1, 2])

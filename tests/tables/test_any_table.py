@@ -265,9 +265,9 @@ def test_oversized_workbooks_are_refused(read, monkeypatch):
     stream = io.BytesIO()
     with xlsxwriter.Workbook(stream) as book:
         sheet = book.add_worksheet()
-        sheet.write(0, 0, "part")
-        sheet.write(1_000_000, 16_000, "stray")
-    with pytest.raises(InputError, match="limit"):
+        for place in range(11_000):
+            sheet.write(place, place, 1)
+    with pytest.raises(InputError, match="spans 11,000 rows and 11,000 columns"):
         read(stream.getvalue())
     monkeypatch.setattr("grouptech.tables.formats.xlsx.MAX_UNPACKED_BYTES", 10**6)
     stream = io.BytesIO(workbook(A=ROWS))

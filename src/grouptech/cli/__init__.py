@@ -10,7 +10,8 @@ from cyclopts import App, CycloptsError, Parameter
 
 from grouptech import __version__
 from grouptech.core.catalogue import COMMANDS, INSPECTED_AS
-from grouptech.core.errors import InputError
+from grouptech.core.errors import InputError, without_passwords
+from grouptech.core.messages import _
 
 
 def build_app() -> App:
@@ -56,8 +57,7 @@ def run(arguments: Sequence[str]) -> int:
     except (CycloptsError, InputError) as error:
         if isinstance(error, CycloptsError):
             error.verbose = False
-        # A mistyped command line is echoed, and may hold a database password.
-        message = re.sub(r"(://[^:/\s]*:)\S*@", r"\1***@", str(error))
+        message = without_passwords(str(error))
         sys.stderr.write(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", message) + "\n")
         return 2
     return 0
@@ -68,11 +68,18 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             # A Windows-1252 console cannot show Chinese names.
             stream.reconfigure(errors="replace")
+    # After a failed write, a library's half-open archive complains as it is collected.
+    sys.unraisablehook = lambda _complaint: None
     try:
         code = run(sys.argv[1:])
         sys.stdout.flush()
     except BrokenPipeError:
         os._exit(1)
+    except (OSError, MemoryError) as error:
+        reason = _("out of memory") if isinstance(error, MemoryError) else without_passwords(str(error))
+        sys.stderr.write(_("The run could not go on: {reason}.", reason=reason) + "\n")
+        # A normal exit would try the output again.
+        os._exit(2)
     except (KeyboardInterrupt, SystemExit) as stop:
         if isinstance(stop, KeyboardInterrupt) or stop.code == 130:
             # Worker threads may be in the middle of compiling, and would hold up a normal exit.

@@ -164,7 +164,9 @@ def _check_outputs(
 
 def _show(result: Result, outputs: list[Path], json: bool) -> None:
     if json:
-        sys.stdout.write(as_json(result, ascii_only=(sys.stdout.encoding or "").lower() != "utf-8") + "\n")
+        sys.stdout.write(as_json(result, ascii_only=(sys.stdout.encoding or "").lower() != "utf-8"))
+        # Unbuffered, a write that fills the disk is cut short in silence, and only the next one fails.
+        sys.stdout.write("\n")
         return
     console = Console(width=None if sys.stdout.isatty() else 110)
     console.print(summary(result, console.width))

@@ -4,7 +4,25 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from grouptech.core.messages import KEYWORDS, _, sentences
+from grouptech.core.messages import KEYWORDS, _, as_typed, sentences
+
+# A URL may be mistyped, cut short or taken for a path, and its password may hold any character.
+_PASSWORD = re.compile(
+    r"""(
+        \w\w:[/\\]{1,3}[^:/\\\s]*:(?=.*@)        # scheme://user:
+      | \bjdbc:oracle:\w+:[^/\s]+/(?=.*@)
+    ) (?!password@host/).*(?=@)
+    | (\w\w:[/\\]{1,3}[^:/\\\s\[@]*:) (?!\d+(?!\w)|password@host/|[/\\])[^\s"]+   # ... with no host
+    | (\w:) (?![/\\]|password@host/)[^\s:]+(?=@[A-Za-z\d])   # ... with no scheme
+    | ([?&;\s](?i:\w*password|passwd|pwd)=|(?i:%3Bpwd%3D)) (?:\{[^}]*\}|[^\s&;"]+)
+    """,
+    re.VERBOSE,
+)
+
+
+def without_passwords(text: str) -> str:
+    """Messages repeat what was typed, and a database URL may have been typed anywhere."""
+    return _PASSWORD.sub(lambda found: found[found.lastindex or 0] + "***", text)
 
 
 class Choice(NamedTuple):
@@ -24,12 +42,13 @@ class Choice(NamedTuple):
                 f"{name}={_quoted(given) if isinstance(given, str) else list(given)}"
                 for name, given in self.options.items()
             )
-        return " ".join(
+        flags = " ".join(
             "--{} {}".format(
                 name.replace("_", "-"), value if re.fullmatch(r"[\w=.-]+", value) else _quoted(value)
             )
             for name, value in self.pairs()
         )
+        return as_typed(flags)
 
     def to_dict(self) -> dict[str, Any]:
         options = {name: [value for key, value in self.pairs() if key == name] for name in self.options}
@@ -57,6 +76,7 @@ class InputError(ValueError):
         option: str | None = None,
         choices: Sequence[Choice] = (),
     ) -> None:
+        message = without_passwords(message)
         ways = [_("{options} ({reading})", options=c.typed(), reading=c.reading) for c in choices]
         super().__init__(sentences(message, _("Add {ways}.", ways=_(" or ").join(ways)) if ways else ""))
         self.problem = message

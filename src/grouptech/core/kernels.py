@@ -2,11 +2,15 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any, TypeVar, cast, overload
+from contextlib import suppress
+from functools import partial
+from pickle import UnpicklingError
+from typing import Any, TypeVar, overload
 
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
 from grouptech.core.messages import _
@@ -24,8 +28,34 @@ def kernel(function: Function | None = None, /, **options: Any) -> Any:
 
     The cache does not notice a change in another file, so a kernel calls only kernels in its own.
     """
-    compile_ = numba.njit(cache=True, nogil=True, **options)
-    return compile_ if function is None else cast(Function, compile_(function))
+    if function is None:
+        return partial(kernel, **options)
+    compiled = numba.njit(nogil=True, **options)(function)
+    # numba raises this where no folder can be written.
+    with suppress(RuntimeError):
+        compiled._cache = _Cache(function)
+    return compiled
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """A cache that a full disk or a damaged file only makes slower."""
+
+    def load_overload(self, *key: Any) -> Any:
+        try:
+            return super().load_overload(*key)
+        except (OSError, EOFError, UnpicklingError):
+            self._forget()
+
+    def save_overload(self, *entry: Any) -> None:
+        try:
+            super().save_overload(*entry)
+        except (OSError, EOFError, UnpicklingError):
+            # The index is written first, and may now name the code of an earlier version.
+            self._forget()
+
+    def _forget(self) -> None:
+        with suppress(OSError):
+            self.flush()
 
 
 def _ctpop(_typing: Any, word: Any) -> Any:

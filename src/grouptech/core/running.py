@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field, replace
@@ -12,8 +12,8 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from grouptech.core.blas import one_blas_thread
-from grouptech.core.errors import InputError
-from grouptech.core.messages import KEYWORDS, LANGUAGE, Language, _, using
+from grouptech.core.cluster import Cluster, connected
+from grouptech.core.messages import KEYWORDS, LANGUAGE, Language, using
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -51,7 +51,7 @@ class Monitor:
 @dataclass(frozen=True)
 class Workers:
     threads: int = os.cpu_count() or 1
-    cluster: Executor | None = None
+    cluster: Cluster | None = None
     abandoned: tuple[threading.Event, ...] = ()
 
 
@@ -88,7 +88,7 @@ def progress(label: str, total: float | None = None) -> Iterator[Stage]:
 def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
     """Run the block's tasks on `jobs` threads, or on the dask.distributed cluster at `scheduler`."""
     chosen = replace(_WORKERS.get(), threads=jobs or thread_count())
-    connection = nullcontext(chosen.cluster) if scheduler is None else _cluster(scheduler)
+    connection = nullcontext(chosen.cluster) if scheduler is None else connected(scheduler)
     with connection as cluster, using(_WORKERS, replace(chosen, cluster=cluster)), one_blas_thread():
         yield
 
@@ -120,7 +120,7 @@ def map_tasks(
                 cluster.submit(_run_remotely, function, task, LANGUAGE.get(), KEYWORDS.get()) for task in todo
             ]
         try:
-            return _gather(futures, stage)
+            return _gather(futures, stage, cluster)
         finally:
             abandoned.set()
             for future in futures:
@@ -150,28 +150,14 @@ def _run_remotely(
         return function(task)
 
 
-def _gather(futures: list[Future[Outcome]], stage: Stage) -> list[Outcome]:
+def _gather(futures: list[Future[Outcome]], stage: Stage, cluster: Cluster | None) -> list[Outcome]:
     pending = set(futures)
     while pending:
         # The timeout lets Ctrl-C and cancel through, on Windows too.
         finished, pending = wait(pending, timeout=0.1, return_when=FIRST_COMPLETED)
+        if cluster is not None:
+            cluster.check(finished)
         for future in finished:
             future.result()
         stage.advance(len(finished))
     return [future.result() for future in futures]
-
-
-@contextmanager
-def _cluster(scheduler: str) -> Iterator[Executor]:
-    try:
-        from distributed import Client
-    except ImportError:
-        message = _('--scheduler needs dask.distributed. Install grouptech with its "all" extra.')
-        raise InputError(message, option="scheduler") from None
-    try:
-        client = Client(scheduler, timeout=10, set_as_default=False)
-    except (OSError, ValueError):
-        message = _("No dask scheduler answers at {address}. Check --scheduler.", address=scheduler)
-        raise InputError(message, option="scheduler") from None
-    with client:
-        yield client.get_executor(pure=False)

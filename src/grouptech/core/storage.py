@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grouptech.core.errors import InputError
-from grouptech.core.messages import _
+from grouptech.core.messages import _, sentences
 
 FilePath = str | os.PathLike[str]
 
@@ -71,11 +71,15 @@ def _beside(path: Path) -> Path:
 def _explained(path: Path, option: str) -> Iterator[None]:
     try:
         yield
-    except OSError as error:
-        message = _(
-            "{file} cannot be written ({reason}). If it is open in Excel, close it.",
-            file=path,
-            reason=error.strerror or error,
+    except InputError:
+        raise
+    except Exception as error:
+        # XlsxWriter wraps the system's error in one of its own.
+        if not isinstance(cause := error if isinstance(error, OSError) else error.__context__, OSError):
+            raise
+        message = sentences(
+            _("{file} cannot be written ({reason}).", file=path, reason=cause.strerror or cause),
+            _("If it is open in Excel, close it.") if isinstance(cause, PermissionError) else "",
         )
         raise InputError(message, option=option) from None
 

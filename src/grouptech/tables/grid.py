@@ -1,7 +1,7 @@
 """The cells of one sheet or file, before anyone has decided which row is the header."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -63,6 +63,16 @@ class Grid:
             filled = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
             cells, rows = cells.filter(filled), rows.filter(filled)
         return cls(origin, cells, rows, headed, hidden, untrimmed=untrimmed)
+
+    def renumbered(self, numbers: Sequence[int]) -> "Grid":
+        """For cells that were read with gaps closed up: `numbers` has the file's number for each of their rows."""
+        rows = pl.Series(numbers, dtype=pl.UInt32)
+        blank = pl.repeat(None, numbers[-1], dtype=pl.String, eager=True)
+        untrimmed = {
+            name: blank.clone().scatter(rows.head(len(cells)) - 1, cells)
+            for name, cells in self.untrimmed.items()
+        }
+        return replace(self, rows=rows.gather(self.rows - 1), untrimmed=untrimmed)
 
     def turned(self) -> "Grid":
         """Its columns as rows, which are then numbered as the columns were."""

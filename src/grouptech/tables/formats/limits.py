@@ -1,5 +1,8 @@
 """How large an input may be. Each limit is above what plants export, and is checked before the cost is paid."""
 
+from collections.abc import Iterable
+from itertools import pairwise
+
 from grouptech.core.errors import InputError
 from grouptech.core.messages import _
 
@@ -8,6 +11,7 @@ MAX_UNPACKED_BYTES = 800_000_000
 MAX_MARKUP_BYTES = 200_000_000
 MAX_CELLS = 100_000_000
 MAX_COLUMNS = 16_384
+_WIDEST_GAP = 100
 
 
 def check_bytes(size: int, file: str, limit: int = MAX_FILE_BYTES) -> None:
@@ -19,6 +23,15 @@ def check_bytes(size: int, file: str, limit: int = MAX_FILE_BYTES) -> None:
                 limit=limit // 10**6,
             )
         )
+
+
+def closed_up(filled: Iterable[int]) -> list[int]:
+    """The numbers of the rows or columns to lay out, from 1, with each long run of empty ones cut short.
+
+    Readers fill the whole rectangle, so one stray value in a far corner would cost gigabytes.
+    """
+    spans = pairwise([0, *sorted(set(filled))])
+    return [number for last, end in spans for number in range(max(last + 1, end - _WIDEST_GAP), end + 1)]
 
 
 def check_shape(rows: int, columns: int, file: str) -> None:

@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 
 import polars as pl
 
-from grouptech.tables.formats.limits import MAX_COLUMNS, MAX_MARKUP_BYTES, check_bytes, check_shape
+from grouptech.tables.formats.limits import MAX_COLUMNS, MAX_MARKUP_BYTES, check_bytes, check_shape, closed_up
 from grouptech.tables.grid import Grid, Origin
 
 Cells = dict[int, dict[int, str]]
@@ -31,14 +31,14 @@ def markup_grids(text: str, file: str, encoding: str) -> list[Grid]:
     parser.end_cell()
     grids = []
     for name, columns in parser.sheets.items():
-        height = 1 + max(max(cells) for cells in columns.values())
-        check_shape(height, len(columns), file)
+        rows = closed_up(row + 1 for cells in columns.values() for row in cells)
+        check_shape(len(rows), len(columns), file)
         frame = pl.DataFrame(
-            pl.Series(str(index), [cells.get(row) for row in range(height)], pl.String)
+            pl.Series(str(index), [cells.get(row - 1) for row in rows], pl.String)
             for index, cells in sorted(columns.items())
         )
         typed_in = None if name is None else frozenset(parser.text_numbers)
-        grids.append(Grid.of(Origin(file, name, encoding, text_numbers=typed_in), frame))
+        grids.append(Grid.of(Origin(file, name, encoding, text_numbers=typed_in), frame).renumbered(rows))
     return grids
 
 

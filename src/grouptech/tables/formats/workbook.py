@@ -24,7 +24,7 @@ def workbook_grids(data: bytes, file: str) -> list[Grid]:
     import fastexcel
 
     try:
-        surveys = survey_sheets(data, file) if data.startswith(b"PK") else {}
+        data, surveys = survey_sheets(data, file) if data.startswith(b"PK") else (data, {})
         book = fastexcel.read_excel(data)
         return [_grid(book, name, file, surveys.get(name, Survey())) for name in book.sheet_names]
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, KeyError):
@@ -63,6 +63,7 @@ def _grid(book: "ExcelReader", name: str, file: str, survey: Survey) -> Grid:
             columns[at] = (spaces + columns[at]).alias(columns[at].name)
     cells = _with_formulas(pl.DataFrame(columns), survey) if survey.uncalculated else pl.DataFrame(columns)
     grid = Grid.of(origin, cells, hidden=sheet.visible != "visible")
+    grid = grid.renumbered(survey.row_numbers) if survey.row_numbers else grid
     return replace(grid, hidden_rows=survey.hidden_rows, uncalculated=bool(survey.uncalculated))
 
 

@@ -1,0 +1,49 @@
+"""Each kind of file gives the same cells."""
+
+import io
+from pathlib import Path
+
+import pytest
+import xlsxwriter
+
+from grouptech.tables.formats.markup import markup_grids
+from grouptech.tables.formats.workbook import workbook_grids
+from grouptech.tables.formats.xlsx import survey_sheets
+
+CASES = Path(__file__).parents[1] / "cases" / "reading"
+
+
+def filled(grid):
+    rows = zip(grid.rows, grid.cells.rows(), strict=True)
+    return {number: [cell for cell in row if cell] for number, row in rows}
+
+
+def test_a_stray_cell_costs_little_and_keeps_its_row_number():
+    data = (CASES / "stray-cell.xlsx").read_bytes()
+    (survey,) = survey_sheets(data, "in")[1].values()
+    assert survey.extent[0] * survey.extent[1] < 20_000
+    assert list(filled(workbook_grids(data, "in")[0])) == [*range(1, 10), 1_000_001]
+
+
+@pytest.mark.parametrize("corner", [(1_048_575, 0), (4, 16_383), (1_048_575, 16_383)])
+def test_far_cells_change_nothing_else(corner):
+    with xlsxwriter.Workbook(stream := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 1, ["part", "quantity"])
+        sheet.write(700, 1, "Bolt", book.add_format({"indent": 2}))
+        sheet.write_formula(700, 2, "=1+1", value="")
+        sheet.set_row(700, options={"hidden": True})
+        sheet.write_blank(5000, 40, None, book.add_format({"bold": True}))
+        sheet.write(*corner, "stray")
+    (grid,) = workbook_grids(stream.getvalue(), "in")
+    assert filled(grid) == {1: ["part", "quantity"], 701: ["Bolt", "#FORMULA"], corner[0] + 1: ["stray"]}
+    assert grid.hidden_rows == [701]
+    assert [cells[700] for cells in grid.untrimmed.values()] == ["    Bolt"]
+
+
+def test_a_far_row_of_an_xml_spreadsheet():
+    rows = '<Row><Cell>a</Cell></Row><Row ss:Index="9000000">' + "<Cell>b</Cell>" * 20 + "</Row>"
+    assert filled(markup_grids(f"<Table>{rows}</Table>", "in", "utf-8")[0]) == {
+        1: ["a"],
+        9_000_000: ["b"] * 20,
+    }
