@@ -81,7 +81,20 @@ class Station(NamedTuple):
     hours: Hours = ALWAYS
     outside: bool = False
     stops: Sequence[tuple[float, float]] = ()
-    """When one copy is out of use: (start, end)."""
+    """When one of `copies` takes no new job: (start, end)."""
+    others: Sequence[tuple[int, Hours]] = ()
+    """Further copies that serve the same queue in other hours: (copies, hours)."""
+    attended: float = 1.0
+    """The share of a run for which an operator must stay, after the setup."""
+
+
+class Crew(NamedTuple):
+    """Operators, each of whom can work any of some stations. A station has one crew at most."""
+
+    name: str
+    stations: Sequence[int]
+    shifts: Sequence[tuple[int, Hours]]
+    """(people, hours). With ALWAYS, they are there whenever their machines are open."""
 
 
 @dataclass(frozen=True)

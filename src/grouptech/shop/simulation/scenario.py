@@ -12,7 +12,9 @@ from grouptech.core.arrays import Floats
 from grouptech.core.messages import _
 from grouptech.core.running import check_cancelled, map_seeded
 from grouptech.shop.clock import DAY, SECOND, WEEK
-from grouptech.shop.simulation.engine import Floor, Jobs, play
+from grouptech.shop.simulation.floor import Floor
+from grouptech.shop.simulation.jobs import Jobs
+from grouptech.shop.simulation.play import play
 from grouptech.shop.working_hours import Hours
 
 _BATCH = 20
@@ -77,8 +79,7 @@ def simulate(scenario: Scenario, replications: int, seed: int) -> Floats:
 
 def without_queues(scenario: Scenario) -> Scenario:
     """The same jobs with a machine each, and no rework."""
-    floor, releases = scenario.floor, replace(scenario.releases, until=scenario.now)
-    floor = floor._replace(copies=floor.copies + 2**40, detour_chance=floor.detour_chance * 0)
+    floor, releases = scenario.floor.without_queues(), replace(scenario.releases, until=scenario.now)
     return replace(scenario, floor=floor, releases=releases, draw_ranks=None)
 
 
@@ -90,11 +91,12 @@ def _replicate(scenario: Scenario, count: int, rng: Generator) -> Floats:
     finishes = []
     for moment in moments:
         check_cancelled()
-        parts = zip(scenario.jobs._replace(moment=moment), _future(scenario, rng), strict=True)
-        jobs = Jobs(*(np.concatenate(pair) for pair in parts))
+        jobs = Jobs.joined([scenario.jobs._replace(moment=moment), _future(scenario, rng)])
         if scenario.draw_ranks:
             jobs.rank[:] = scenario.draw_ranks(len(jobs.rank), rng)
-        finishes.append(play(scenario.floor, jobs, len(moment), scenario.now, int(rng.integers(2**31))))
+        finishes.append(
+            play(scenario.floor, jobs, len(moment), scenario.now, int(rng.integers(2**31))).finish
+        )
     return np.array(finishes).T
 
 
@@ -115,6 +117,5 @@ def _future(scenario: Scenario, rng: Generator) -> Jobs:
     kept = (moment > releases.planned_until) | (rng.random(len(rows)) < releases.unplanned_share)
     kept &= ~np.isin(moment // DAY * DAY, releases.days_off)
     rank = past.rank[rows] + shifts[owner] * scenario.dated_ranks
-    return Jobs(
-        moment[kept], past.holds[rows[kept]], past.task[rows[kept]], past.stop[rows[kept]], rank[kept]
-    )
+    keys = -1 - np.flatnonzero(kept)
+    return past.take(rows[kept])._replace(moment=moment[kept], rank=rank[kept], key=keys)

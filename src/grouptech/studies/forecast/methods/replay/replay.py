@@ -6,8 +6,8 @@ import polars as pl
 from grouptech.algorithms.timelines import spans
 from grouptech.core.arrays import Floats
 from grouptech.shop.clock import DAY, SECOND, WEEK
-from grouptech.shop.simulation.engine import Jobs
 from grouptech.shop.simulation.floor import Tasks, Variation, build_floor
+from grouptech.shop.simulation.jobs import Jobs
 from grouptech.shop.simulation.scenario import Releases, Scenario, simulate, without_queues
 from grouptech.studies.forecast.methods.observed.present import positions
 from grouptech.studies.forecast.methods.observed.traffic import Traffic
@@ -71,15 +71,15 @@ def _scenario(traffic: Traffic, where: pl.DataFrame, habits: Habits) -> Scenario
     # A repair is a job without tasks that holds its machine.
     broken = np.array([repair.station for repair in repairs], np.int64)
     none = np.zeros(len(broken), np.int64)
-    jobs = Jobs(
+    jobs = Jobs.of(
         moment=np.concatenate([where["since"].to_numpy(), none]),
         holds=np.concatenate([holds, broken]),
-        task=np.concatenate([bounds[: len(job)], none]),
-        stop=np.concatenate([bounds[1 : len(job) + 1], none]),
+        task=np.concatenate([bounds[: len(job)], none - 1]),
+        stop=np.concatenate([bounds[1 : len(job) + 1], none - 1]),
         rank=np.concatenate([habits.ranks[job], none]),
     )
     first_task, stop = bounds[len(job) : -1], bounds[len(job) + 1 :]
-    past = Jobs(release[recent], np.full(len(recent), -1), first_task, stop, habits.ranks[recent])
+    past = Jobs.of(release[recent], first_task, stop, rank=habits.ranks[recent])
     extra, taken, chances = detours(traffic)
     variations = list(map(Variation, traffic.run_times.ratios, habits.moves, habits.gaps, taken, chances))
     floor = build_floor(
