@@ -7,23 +7,28 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from rich.cells import cell_len
 
 import grouptech.report.grids
 import grouptech.report.svg  # noqa: F401 (both register their kinds of chart)
 from grouptech import __version__
 from grouptech.core.messages import LANGUAGE, _, using
+from grouptech.report.columns import Table
 from grouptech.report.content import Content
 from grouptech.report.figures import figure
-from grouptech.report.values import decision_of, input_lines, shortened, shown, shown_metrics
+from grouptech.report.values import decision_of, input_lines, shown_metrics, source_line
 
-_MOST_ROWS, _MOST_CELLS, _MOST_COLUMNS, _MOST_ITEMS, _MOST_TEXT = 500, 6000, 60, 40, 1500
+# Paper is counted in lines of a table. A page holds 70; some are lost where a picture starts a new one.
+_AFTER_DECISION, _HEADING, _LONGEST_FIRST, _LONGEST_OTHER = 7 * 58, 9, 200, 36
+_PIXELS_A_LINE, _TALLEST = 18, 900
 
 
 def as_page(result: Content) -> str:
     with using(LANGUAGE, result.language):
         charts = [{"chart": chart, "figure": figure(chart)} for chart in result.charts]
+        tables = [Table(result, name) for name, table in result.tables.items() if table.height]
+        _fit_on_paper(result, [table for table in tables if not table.label.technical], charts)
         return (
             _templates()
             .get_template("report.html")
@@ -33,13 +38,24 @@ def as_page(result: Content) -> str:
                 decision=decision_of(result),
                 metrics=shown_metrics(result),
                 charts=charts,
-                tables=[_table(result, name) for name, table in result.tables.items() if table.height],
+                tables=tables,
                 inputs=input_lines(result),
+                sources=source_line(result),
                 style=asset("report.css"),
                 scripts=[plotly_script(), asset("report.js")] if charts else [asset("report.js")],
                 version=__version__,
             )
         )
+
+
+def _fit_on_paper(result: Content, tables: list[Table], charts: list[dict[str, Any]]) -> None:
+    """The tables share what the pictures and notes leave of eight pages. The first holds the decision."""
+    heights = [item["figure"]["layout"]["height"] for item in charts if not item["chart"].technical]
+    room = _AFTER_DECISION - sum(min(height, _TALLEST) / _PIXELS_A_LINE + 4 for height in heights[1:])
+    room -= sum(1.2 + cell_len(note) / 80 for note in result.notes) + _HEADING * len(tables)
+    # From the last, so that the first gets what the others do not need.
+    for place, table in reversed(list(enumerate(tables))):
+        room -= table.shorten(min(room / (place + 2), _LONGEST_OTHER) if place else min(room, _LONGEST_FIRST))
 
 
 def as_notebook_frame(result: Content) -> str:
@@ -68,33 +84,3 @@ def _templates() -> Environment:
     templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     return templates
-
-
-def _table(result: Content, name: str) -> dict[str, Any]:
-    whole = result.tables[name]
-    columns = whole.get_columns()[:_MOST_COLUMNS]
-    height = min(_MOST_ROWS, _MOST_CELLS // len(columns))
-    labels = [result.label(column.name, name) for column in columns]
-    cells = []
-    for column, label in zip(columns, labels, strict=True):
-        top = column.head(height)
-        if top.dtype != pl.List:
-            cells.append([shortened(shown(value, label), _MOST_TEXT) for value in top])
-            continue
-        heads = [shortened(shown(items, label), _MOST_TEXT) for items in top.list.head(_MOST_ITEMS).to_list()]
-        cells.append(
-            [
-                head
-                if count <= _MOST_ITEMS
-                else _("{names} and {count:,} more", names=head, count=count - _MOST_ITEMS)
-                for head, count in zip(heads, top.list.len().fill_null(0), strict=True)
-            ]
-        )
-    return {
-        "label": result.label(name, "tables"),
-        "columns": labels,
-        "numeric": [column.dtype.is_numeric() for column in columns],
-        "rows": list(zip(*cells, strict=True)),
-        "height": whole.height,
-        "cut": whole.height > height or whole.width > len(columns),
-    }

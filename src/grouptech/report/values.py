@@ -9,6 +9,7 @@ import polars as pl
 
 from grouptech.core.messages import _, listing, ngettext, sentences
 from grouptech.report.content import Content, Decision, KeyFigure, Label
+from grouptech.report.role_titles import role_title
 
 
 def shown(value: Any, label: Label) -> str:
@@ -55,6 +56,20 @@ def decision_of(result: Content) -> Decision:
     return result.decision or Decision(result.headline, figures, [])
 
 
+def source_line(result: Content) -> str:
+    """The inputs in one line, for the foot of a printed report."""
+    files: dict[str, list[str]] = {}
+    for record in result.inputs:
+        files.setdefault(record["file"], []).append(" ".join(filter(None, [record["sheet"], _rows_used(record)])))
+    return "; ".join(f"{file} ({listing(sheets)})" for file, sheets in files.items())
+
+
+def _rows_used(record: dict[str, Any]) -> str:
+    if record["rows_used"] == record["rows"]:
+        return ngettext("{count:,} row", "{count:,} rows", record["rows"])
+    return _("{used:,} of {count:,} rows used", used=record["rows_used"], count=record["rows"])
+
+
 def input_lines(result: Content) -> list[str]:
     """What was read, and how: a line for each input, and then what became of the rest of it."""
     lines = []
@@ -62,12 +77,14 @@ def input_lines(result: Content) -> list[str]:
         details = [
             record["sheet"],
             record["system"],
-            ngettext("{count:,} row", "{count:,} rows", record["rows"])
-            if record["rows_used"] == record["rows"]
-            else _("{used:,} of {count:,} rows used", used=record["rows_used"], count=record["rows"]),
+            _rows_used(record),
             record["encoding"],
         ]
-        details += [f"{role} = {header}" for role, header in record["columns"].items() if role != header]
+        details += [
+            f"{role_title(role)} = {header}"
+            for role, header in record["columns"].items()
+            if header.casefold() not in (role, role_title(role).casefold())
+        ]
         account = [
             _(
                 "Left out: {reason} ({count:,}; rows {rows}).",

@@ -24,12 +24,28 @@ for (const heading of document.querySelectorAll("h2")) {
 const config = {
   responsive: true,
   displaylogo: false,
+  showTips: false,
   modeBarButtons: [["toImage", "zoom2d", "pan2d", "resetScale2d"]],
+  locale: "report",
+  locales: { report: { dictionary: JSON.parse(document.getElementById("buttons").textContent) } },
 };
-const drawings = [...document.querySelectorAll(".chart")].map((chart) => {
-  const { data, layout } = JSON.parse(chart.nextElementSibling.textContent);
-  return Plotly.newPlot(chart, data, layout, config);
-});
-Promise.all(drawings).then(() => {
+const charts = [...document.querySelectorAll(".chart")];
+const figureOf = (chart) => JSON.parse(chart.nextElementSibling.textContent);
+
+// Paper gets a picture of its own, which is whole whatever the window's width or the reader's zoom.
+async function drawForPaper(chart) {
+  const figure = figureOf(chart);
+  const picture = new Image();
+  picture.className = "paper";
+  picture.alt = chart.ariaLabel;
+  picture.src = await Plotly.toImage(figure, { format: "svg", width: 900, height: figure.layout.height });
+  chart.closest("figure").append(picture);
+}
+
+(async () => {
+  await Promise.all(charts.map((chart) => Plotly.newPlot(chart, { ...figureOf(chart), config })));
+  for (const chart of charts) {
+    if (!chart.closest(".appendix")) await drawForPaper(chart);
+  }
   document.body.dataset.drawn = "yes";
-});
+})();
