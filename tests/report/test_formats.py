@@ -1,13 +1,21 @@
 import csv
 import json
 import re
+from contextlib import closing
+from datetime import datetime
+from unittest.mock import patch
 
 import numpy as np
 import openpyxl
+import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from openpyxl.utils.escape import unescape
 
 from grouptech import InputError
 from grouptech.report import Block, Matrix
+from grouptech.report.excel import new_workbook
 from grouptech.report.figures import figure
 from grouptech.report.page import as_page, plotly_script
 from grouptech.tables import Columns, Role, read_table
@@ -99,3 +107,49 @@ def test_unusable_output_paths_are_refused(result, tmp_path):
     for name, cause in causes.items():
         with pytest.raises(InputError, match=cause):
             result.save(tmp_path / name)
+
+
+AWKWARD = st.text(st.sampled_from(" a<>&\"'=\n\t{}$车😀_x041"), min_size=1).filter(str.strip)
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.none() | AWKWARD,
+            st.none() | st.floats(allow_nan=False, allow_infinity=False),
+            st.integers(-(2**53), 2**53),
+            st.none() | st.datetimes(datetime(1900, 3, 1)).map(lambda time: time.replace(microsecond=0)),
+        ),
+        min_size=1,
+    )
+)
+def test_another_library_reads_every_cell_as_it_was_given(tmp_path_factory, rows):
+    path = tmp_path_factory.mktemp("rows") / "r.xlsx"
+    schema = {"text": pl.String, "number": pl.Float64, "whole": pl.Int64, "time": pl.Datetime}
+    with patch("grouptech.report.sheet_rows._CELLS_AT_ONCE", 8), new_workbook(path) as book:
+        book.add_table("Rows", pl.DataFrame(rows, schema, orient="row"))
+    with closing(openpyxl.load_workbook(path, read_only=True)) as book:
+        read = [(text and unescape(text), *rest) for text, *rest in book["Rows"].values]
+    assert read == [tuple(schema), *rows]
+
+
+def test_control_codes_and_their_look_alikes_survive_excel(tmp_path):
+    texts = ["a\x1bb", "_x0041_", "a\r\nb", "a\uffff"]
+    with new_workbook(tmp_path / "r.xlsx") as book:
+        book.add_table("Rows", pl.DataFrame({"text": texts}))
+    assert [
+        unescape(cell.value) for cell in openpyxl.load_workbook(tmp_path / "r.xlsx")["Rows"]["A"][1:]
+    ] == texts
+
+
+def test_an_excel_column_is_as_wide_as_its_longest_value(tmp_path):
+    table = pl.DataFrame(
+        {"a": ["x"] * 900 + ["数控车床" * 5], "b": [1.5] * 900 + [123_456_789_012.5], "c": "x"}
+    )
+    with new_workbook(tmp_path / "r.xlsx") as book:
+        book.add_table("Rows", table)
+    widths = [
+        column.width
+        for column in openpyxl.load_workbook(tmp_path / "r.xlsx")["Rows"].column_dimensions.values()
+    ]
+    assert widths[0] > 40 > widths[1] > len("123,456,789,012.50") > 8 > widths[2]

@@ -92,7 +92,9 @@ class Table:
     def shorten(self, lines: float) -> float:
         """Print the rows that fit in so many lines, and return the lines that they take."""
         wraps = [
-            np.array(column.lengths) / (column.on_paper - _MARGIN) for column in self.columns if column.on_paper
+            np.array(column.lengths) / (column.on_paper - _MARGIN)
+            for column in self.columns
+            if column.on_paper
         ]
         most = np.max([np.ones(len(self.rows)), *wraps], axis=0)
         # Wrapped lines end early, and each row has its margins.
@@ -119,7 +121,9 @@ def _column(series: pl.Series, label: Label) -> Column:
         return Column(label, series.dtype.is_numeric(), cells)
     heads = [shortened(shown(items, label), _MOST_TEXT) for items in series.list.head(_MOST_ITEMS).to_list()]
     cells = [
-        head if count <= _MOST_ITEMS else _("{names} and {count:,} more", names=head, count=count - _MOST_ITEMS)
+        head
+        if count <= _MOST_ITEMS
+        else _("{names} and {count:,} more", names=head, count=count - _MOST_ITEMS)
         for head, count in zip(heads, series.list.len().fill_null(0), strict=True)
     ]
     return Column(label, False, cells)

@@ -19,7 +19,7 @@ class Label(NamedTuple):
     """How people see a table, a column or a metric. Keys stay in English; labels are translated."""
 
     title: str
-    format: Literal["plain", "percent"] = "plain"
+    format: Literal["plain", "percent", "whole", "hundredths"] = "plain"
     about: str = ""
     """For a table or a metric: one sentence on what it means."""
     words: Mapping[str, str] = {}
@@ -44,7 +44,7 @@ class Decision(NamedTuple):
     figures: Sequence[KeyFigure]
     """Three or four."""
     trust: Sequence[str]
-    """How far to trust it: a few sentences, each from something that this run measured."""
+    """How far to trust it: a few sentences, each from something that this run measured. Empty ones are skipped."""
 
 
 @dataclass(repr=False)

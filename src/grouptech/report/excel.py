@@ -1,7 +1,9 @@
 """Formatted workbooks. Text is always written as text, never as a formula, a link or a number."""
 
+import io
+import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -12,83 +14,94 @@ import xlsxwriter
 from rich.cells import cell_len
 
 from grouptech.core.messages import _
-from grouptech.core.running import check_cancelled
 from grouptech.report.content import Content, Label
-from grouptech.report.values import flattened, input_lines, shortened
+from grouptech.report.sheet_rows import MAX_TEXT, Body, write_with_rows
+from grouptech.report.values import decision_of, flattened, input_lines, shortened
 
-_MAX_ROWS, _MAX_TEXT = 1_048_575, 32_767
+_MAX_ROWS, _WIDEST, _A4 = 1_048_575, 70, 9
+_FORMATS = {"percent": "0.0%", "whole": "#,##0", "hundredths": "#,##0.00"}
 
 
 class Workbook:
     def __init__(self, book: Any) -> None:
         self.book = book
+        self.bodies: dict[int, Body] = {}
         self._titles = {"history"}  # Excel reserves it.
 
     def style(self, **properties: Any) -> Any:
         return self.book.add_format({"valign": "top"} | properties)
 
     def add_sheet(self, title: str) -> Any:
-        base = name = re.sub(r"[\[\]:*?/\\]", " ", title)[:27].strip("' ") or "Sheet"
+        base = name = re.sub(r"[\[\]:*?/\\]", " ", title)[:31].strip("' ") or _("Sheet")
         copy = 1
         while name.lower() in self._titles:
             copy += 1
-            name = f"{base} {copy}"
+            name = f"{base[:27]} {copy}"
         self._titles.add(name.lower())
-        return self.book.add_worksheet(name)
+        sheet = self.book.add_worksheet(name)
+        sheet.set_paper(_A4)
+        sheet.fit_to_pages(1, 0)
+        return sheet
 
     def add_table(self, title: str, table: pl.DataFrame, label: Callable[[str], Label] = Label) -> Any:
-        """One sheet, or several where the table is longer than Excel allows. Returns the last."""
+        """One sheet, or several where the table is longer than Excel allows. Returns the last.
+
+        The rows are put in when the workbook is closed, so write no cells beside them.
+        """
         labels = [label(name) for name in table.columns]
         table = pl.DataFrame(
             [_worded(c, label.words) for c, label in zip(flattened(table), labels, strict=True)]
         )
+        looks = [_look(column, label) for column, label in zip(table, labels, strict=True)]
+        styles = [self.style(**properties) for _width, properties in looks]
         heading = self.style(bold=True, bg_color="#1F4E79", font_color="#FFFFFF", text_wrap=True)
         for start in range(0, max(table.height, 1), _MAX_ROWS):
             sheet, piece = self.add_sheet(title), table.slice(start, _MAX_ROWS)
-            writers = []
-            for index, (column, label_) in enumerate(zip(piece, labels, strict=True)):
-                writers.append(self._prepare(sheet, index, column, label_))
-                sheet.write_string(0, index, _cell_text(label_.title), heading)
+            for index, (width, _properties) in enumerate(looks):
+                sheet.set_column(index, index, width, styles[index])
+                sheet.write_string(0, index, _cell_text(labels[index].title), heading)
             sheet.freeze_panes(1, 1)
+            sheet.repeat_rows(0)
+            sheet.set_landscape()
             if piece.width:
                 sheet.autofilter(0, 0, piece.height, piece.width - 1)
-            for number, row in enumerate(piece.iter_rows(), start=1):
-                for index, value in enumerate(row):
-                    if value is not None:
-                        writers[index](number, index, value)
-                if number % 2000 == 0:
-                    check_cancelled()
+                self.bodies[sheet.index] = Body(piece, styles)
         return sheet
 
-    def _prepare(
-        self, sheet: Any, index: int, column: pl.Series, label: Label
-    ) -> Callable[[int, int, Any], Any]:
-        """Set the column's width and format, and return the function that writes its cells."""
-        width, wrap = 12, False
-        write: Callable[[int, int, Any], Any] = sheet.write_number
-        if column.dtype.is_numeric():
-            plain = "#,##0.00" if column.dtype.is_float() and (column.abs() >= 100).any() else "General"
-            form = "0.0%" if label.format == "percent" else plain
-        elif column.dtype in (pl.Datetime, pl.Date):
-            width, write = 17, sheet.write_datetime
-            form = "yyyy-mm-dd" if column.dtype == pl.Date else "yyyy-mm-dd hh:mm"
-        else:
-            longest = max((cell_len(str(value)[:300]) for value in column.head(500)), default=0)
-            width, wrap, form = min(longest + 2, 70), 70 < longest < 300, "@"
 
-            def write(row: int, at: int, value: Any) -> None:
-                sheet.write_string(row, at, _cell_text(str(value)))
-
-        width = max(width, min(cell_len(label.title) + 4, 24))
-        sheet.set_column(index, index, width, self.style(num_format=form, text_wrap=wrap))
-        return write
+def _look(column: pl.Series, label: Label) -> tuple[int, dict[str, Any]]:
+    """The width that the column's longest value needs, and its format."""
+    if column.dtype.is_numeric():
+        largest = (
+            column.cast(pl.Float64).abs().to_numpy().max(initial=0, where=column.is_not_null().to_numpy())
+        )
+        form = "General"
+        if column.dtype.is_float() and largest >= 100:
+            form = "#,##0" if (column == column.round()).all() else "#,##0.00"
+        form = _FORMATS.get(label.format, form)
+        longest = max(len(f"{largest:,.2f}") + 1, 8)
+    elif column.dtype.is_temporal():
+        form = "yyyy-mm-dd" if column.dtype == pl.Date else "yyyy-mm-dd hh:mm"
+        longest = len(form)
+    else:
+        # A Chinese character is three bytes and two letters wide, and a capital is wider than a digit.
+        lengths = (column.str.len_bytes() + column.str.len_chars()) / 2 + column.str.count_matches(
+            "[A-Z]"
+        ) / 4
+        form, longest = "@", math.ceil(lengths.fill_null(0).to_numpy().max(initial=0))
+    # The filter's button covers the end of a title, which may take two lines.
+    title = cell_len(label.title)
+    width = max(min(longest + 2, _WIDEST), min(title, max(20, title // 2 + 4)) + 4)
+    return min(width, _WIDEST), {"num_format": form, "text_wrap": _WIDEST < longest < 1000}
 
 
 @contextmanager
 def new_workbook(path: Path) -> Iterator[Workbook]:
-    options = {"constant_memory": True, "remove_timezone": True, "use_zip64": True}
-    with path.open("wb") as file, xlsxwriter.Workbook(file, options) as book:
-        yield Workbook(book)
+    frame = io.BytesIO()
+    with xlsxwriter.Workbook(frame, {"in_memory": True, "remove_timezone": True}) as written:
+        book = Workbook(written)
+        yield book
+    write_with_rows(frame, book.bodies, path)
 
 
 def write_result(result: Content, path: Path) -> None:
@@ -105,7 +118,7 @@ def write_result(result: Content, path: Path) -> None:
 def _add_summary(book: Workbook, result: Content) -> None:
     sheet = book.add_sheet(_("Summary"))
     sheet.hide_gridlines(2)
-    for index, width in enumerate((44, 18, 60)):
+    for index, width in enumerate((44, 22, 56)):
         sheet.set_column(index, index, width)
     row = 0
 
@@ -118,33 +131,58 @@ def _add_summary(book: Workbook, result: Content) -> None:
         sheet.write_string(row, 0, _cell_text(text), style)
         row += 1
 
-    paragraph(result.title, 16, bold=True)
-    paragraph(result.headline, 12)
-    row += 1
-    for key, value in result.metrics.items():
-        label = result.label(key, "metrics")
-        if value is None or value != value:
-            continue
-        sheet.write_string(row, 0, _cell_text(label.title), book.style(bold=True))
+    def figure(title: str, value: str | float, about: str, form: str = "@") -> None:
+        nonlocal row
+        sheet.write_string(row, 0, _cell_text(title), book.style(bold=True, text_wrap=True))
+        style = book.style(num_format=form, align="right", text_wrap=True)
         if isinstance(value, str):
-            sheet.write_string(row, 1, _cell_text(label.words.get(value, value)), book.style(align="right"))
+            sheet.write_string(row, 1, _cell_text(value), style)
         else:
-            form = "0.0%" if label.format == "percent" else "#,##0" if value == round(value) else "#,##0.000"
-            sheet.write_number(row, 1, value, book.style(num_format=form))
-        sheet.write_string(row, 2, _cell_text(label.about), book.style(font_color="#595959", indent=1))
+            sheet.write_number(row, 1, value, style)
+        sheet.write_string(
+            row, 2, _cell_text(about), book.style(font_color="#595959", indent=1, text_wrap=True)
+        )
         row += 1
-    for title, lines in ((_("What was assumed"), result.notes), (_("What was read"), input_lines(result))):
-        row += 1
+
+    def section(title: str, lines: Sequence[str]) -> None:
+        nonlocal row
+        row += bool(lines)
         for position, line in enumerate([title, *lines] if lines else []):
             paragraph(line, bold=position == 0)
 
+    paragraph(result.title, 16, bold=True)
+    if result.decision and result.decision.recommendation != result.headline:
+        paragraph(result.decision.recommendation, 13, bold=True)
+    paragraph(result.headline, 12)
+    row += 1
+    if result.decision:
+        for key_figure in result.decision.figures:
+            figure(*key_figure)
+        section(_("How far to trust it"), decision_of(result).trust)
+        row += 1
+        paragraph(_("All figures"), bold=True)
+    for key, value in result.metrics.items():
+        label = result.label(key, "metrics")
+        if isinstance(value, str):
+            figure(label.title, label.words.get(value, value), label.about)
+        elif value is not None and math.isfinite(value):
+            form = _FORMATS.get(label.format, "#,##0" if value == round(value) else "#,##0.000")
+            figure(label.title, value, label.about, form)
+    section(_("What was assumed"), result.notes)
+    section(_("What was read"), input_lines(result))
+
 
 def _worded(column: pl.Series, words: Any) -> pl.Series:
+    """As numbers, dates or text."""
     if column.dtype == pl.Boolean:
         return column.cast(pl.String).replace({"true": _("yes"), "false": _("no")})
-    return column.replace(dict(words)) if words and column.dtype == pl.String else column
+    if column.dtype == pl.String:
+        return column.replace(dict(words)) if words else column
+    if column.dtype.is_numeric() or column.dtype in (pl.Date, pl.Datetime):
+        return column
+    return pl.Series(column.name, [value if value is None else str(value) for value in column], pl.String)
 
 
 def _cell_text(text: str) -> str:
     # XlsxWriter would write <r>…</r> into the sheet as raw XML.
-    return shortened(text + " " if text.endswith("</r>") else text, _MAX_TEXT)
+    return shortened(text + " " if text.endswith("</r>") else text, MAX_TEXT)

@@ -19,6 +19,14 @@ BLUE, ORANGE, GREY = "#0072B2", "#D55E00", "#6B7280"
 COLOURS = [BLUE, "#E69F00", "#009E73", "#CC79A7", "#56B4E9", ORANGE, "#000000", "#999933"]
 _SYMBOLS = ["circle", "diamond", "square", "triangle-up", "x", "star"]
 _MOST_NAMES, _MOST_POINTS = 60, 4000
+# Digits, since Plotly names the months in English only.
+_DATES = {
+    "tickformatstops": [
+        {"dtickrange": [None, 86_399_999], "value": "%m-%d %H:%M"},
+        {"dtickrange": [86_400_000, None], "value": "%Y-%m-%d"},
+    ],
+    "hoverformat": "%Y-%m-%d %H:%M",
+}
 
 
 def figure(chart: Chart) -> Figure:
@@ -34,6 +42,7 @@ def figure(chart: Chart) -> Figure:
     } | drawn["layout"]
     for axis, title in (("xaxis", chart.x_title), ("yaxis", chart.y_title)):
         plain = {"title": {"text": text(title), "standoff": 8}, "automargin": True, "zeroline": False}
+        plain |= {"exponentformat": "none", "separatethousands": True}
         layout[axis] = plain | layout.get(axis, {})
     return {"data": drawn["data"], "layout": layout}
 
@@ -114,6 +123,8 @@ def _plot(chart: Plot) -> Figure:
     x_axis: Figure = {"type": "log"} if chart.log_x else {}
     if xs and all(isinstance(x, str) for x in xs):
         x_axis = {"type": "category"}
+    elif any(isinstance(x, date | np.datetime64) for x in xs):
+        x_axis = _DATES
     elif (
         xs and not chart.log_x and all(isinstance(x, int | np.integer) for x in xs) and max(xs) - min(xs) < 12
     ):
@@ -191,12 +202,7 @@ def _ranges(chart: Ranges) -> Figure:
         marker = {"size": 13, "color": "black", "symbol": symbol, "line": {"width": 2}}
         data.append(points | {"x": plain(values[:count]), "name": text(name), "marker": marker})
     if any(isinstance(value, str) for value in middle):
-        # Digits, since Plotly names the months in English only.
-        stops = [
-            {"dtickrange": [None, 86_399_999], "value": "%m-%d %H:%M"},
-            {"dtickrange": [86_400_000, None], "value": "%Y-%m-%d"},
-        ]
-        layout["xaxis"] = {"tickformatstops": stops, "hoverformat": "%Y-%m-%d %H:%M"}
+        layout["xaxis"] = _DATES
     return {"data": [trace for trace in data if trace["x"]], "layout": layout}
 
 

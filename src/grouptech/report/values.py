@@ -11,6 +11,8 @@ from grouptech.core.messages import _, listing, ngettext, sentences
 from grouptech.report.content import Content, Decision, KeyFigure, Label
 from grouptech.report.role_titles import role_title
 
+_FORMATS = {"percent": ".1%", "whole": "z,.0f", "hundredths": "z,.2f"}
+
 
 def shown(value: Any, label: Label) -> str:
     if value is None or (isinstance(value, float) and not math.isfinite(value)):
@@ -20,7 +22,7 @@ def shown(value: Any, label: Label) -> str:
     if isinstance(value, str):
         return label.words.get(value, value)
     if isinstance(value, int | float):
-        return f"{value:.1%}" if label.format == "percent" else _number(value)
+        return _number(value) if label.format == "plain" else format(value, _FORMATS[label.format])
     if isinstance(value, datetime):
         return value.strftime("%Y-%m-%d %H:%M")
     if isinstance(value, list | tuple):
@@ -51,16 +53,33 @@ def shown_metrics(result: Content) -> list[tuple[Label, str]]:
 
 
 def decision_of(result: Content) -> Decision:
-    """A result without a decision of its own is headed by its headline and first metrics."""
+    """A result without a decision of its own is headed by its headline and first metrics.
+
+    Rows that were left out bear on any answer.
+    """
     figures = [KeyFigure(label.title, text) for label, text in shown_metrics(result)[:4]]
-    return result.decision or Decision(result.headline, figures, [])
+    decision = result.decision or Decision(result.headline, figures, [])
+    unread = [
+        _(
+            "{count:,} of {total:,} rows of {file} were left out: {reasons}.",
+            count=record["rows"] - record["rows_used"],
+            total=record["rows"],
+            file=record["sheet"] or record["file"],
+            reasons=listing((entry["reason"] for entry in record["left_out"]), 3),
+        )
+        for record in result.inputs
+        if record["left_out"]
+    ]
+    return decision._replace(trust=[*filter(None, decision.trust), *unread])
 
 
 def source_line(result: Content) -> str:
     """The inputs in one line, for the foot of a printed report."""
     files: dict[str, list[str]] = {}
     for record in result.inputs:
-        files.setdefault(record["file"], []).append(" ".join(filter(None, [record["sheet"], _rows_used(record)])))
+        files.setdefault(record["file"], []).append(
+            " ".join(filter(None, [record["sheet"], _rows_used(record)]))
+        )
     return "; ".join(f"{file} ({listing(sheets)})" for file, sheets in files.items())
 
 
