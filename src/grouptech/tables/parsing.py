@@ -91,8 +91,13 @@ class Cells:
     def names(self, header: str) -> pl.Series:
         return join_spellings(self.text(header))
 
-    def numbers(self, header: str, text: pl.Series | None = None, *, strict: bool = True) -> pl.Series:
-        """A column as floats, or `text` cut from it. Unless `strict`, what is no number becomes null."""
+    def numbers(
+        self, header: str, text: pl.Series | None = None, *, strict: bool = True, small: bool = False
+    ) -> pl.Series:
+        """A column as floats, or `text` cut from it. Unless `strict`, what is no number becomes null.
+
+        Values that are `small` by nature are not all thousands, so 4.000 on every row has three decimals.
+        """
         column = self.frame[header] if text is None else text
         if column.dtype.is_numeric():
             values = numbers.finite(column.cast(pl.Float64))
@@ -103,7 +108,7 @@ class Cells:
                 # What the workbook stores as a number is in no doubt, and a fourth decimal says so.
                 stored = doubtful & ~self._typed_in(tidy)
                 tidy, doubtful = (tidy + "0").zip_with(stored, tidy), doubtful & ~stored
-            mark = self._decimal_mark(tidy, header, doubtful.arg_true()[0]) if doubtful.any() else None
+            mark = self._decimal_mark(tidy, header, doubtful.arg_true()[0], small) if doubtful.any() else None
             values = numbers.to_numbers(tidy, mark)
         if strict:
             self._require(column, values, header, _('{header} is "{value}", but must be a number.'))
@@ -152,13 +157,14 @@ class Cells:
             False
         )
 
-    def _decimal_mark(self, text: pl.Series, header: str, position: int) -> str:
+    def _decimal_mark(self, text: pl.Series, header: str, position: int, small: bool) -> str:
         settings = reading()
         mark = (
             settings.said("decimal", self.input)
             or numbers.decimal_mark([text.filter(self._typed_in(text))])
             or self._sheet_mark
             or settings.decimal
+            or (small and numbers.always_decimals(text))
             # Nobody who writes dates with dots puts commas between thousands.
             or ("," in text[position] and any(map(_DOTTED_DATE.search, self._date_samples)) and "comma")
             # Semicolons go with the decimal comma, and no format writes 1.200 for 1.2 beside a bare 300.
@@ -169,16 +175,16 @@ class Cells:
             self.account.settled.setdefault("decimal", mark)
             return mark
         value = text[position]
-        small, large = f"{float(value.replace(',', '.')):g}", value.replace(",", "").replace(".", "")
-        ways = [(small, "comma"), (large, "point")] if "," in value else [(small, "point"), (large, "comma")]
+        low, high = f"{float(value.replace(',', '.')):g}", value.replace(",", "").replace(".", "")
+        ways = [(low, "comma"), (high, "point")] if "," in value else [(low, "point"), (high, "comma")]
         # Whole numbers beside it suggest thousands; three decimals throughout suggest a number format.
         ways = ways[::-1] if text.str.contains(r"^\d+$").any() or "." in value else ways
         problem = _(
             '{value} in "{header}" could be {small} or {large}.',
             value=value,
             header=header,
-            small=small,
-            large=large,
+            small=low,
+            large=high,
         )
         choices = [Choice(number, {"decimal": settings.scoped(self.input, mark)}) for number, mark in ways]
         raise self.question(problem, choices, self._at(position, text), header)

@@ -1,5 +1,7 @@
 """From a source to the one sheet that a study wants."""
 
+from collections.abc import Callable
+
 from grouptech.core.errors import Choice, InputError
 from grouptech.core.messages import _, listing, note
 from grouptech.tables.framing.table import sheet_of
@@ -16,17 +18,26 @@ def read_table(source: TableSource, columns: Columns, name: str) -> Table:
 
 def read_sheet(source: TableSource, columns: Columns, name: str) -> Sheet:
     """The input's sheet with all its columns, for matrices, wide tables and inputs with several shapes."""
+    return read_sheets(source, columns, name, lambda _sheets: False)[0]
+
+
+def read_sheets(
+    source: TableSource, columns: Columns, name: str, belong_together: Callable[[list[Sheet]], bool]
+) -> list[Sheet]:
+    """The input's sheet. Where several fit, it is all of them if they belong together, and otherwise a question."""
     candidates = _candidates(source, columns, name)
     fitting = candidates if len(candidates) == 1 else _fitting(candidates, columns, name)
     if len(fitting) > 1:
-        raise which_sheet(fitting)
+        if not belong_together(fitting):
+            raise which_sheet(fitting)
+        return recorded_together(fitting)
     # With no fit, the nearest sheet is the one whose missing columns are worth naming.
     nearest = recorded(
         max(fitting or candidates, key=lambda sheet: (len(sheet.matches(columns)), _size(sheet)))
     )
     if nearest.frame.is_empty():
         raise nearest.error(_("there are no rows below the header."))
-    return nearest
+    return [nearest]
 
 
 def find_sheet(source: TableSource, columns: Columns, name: str) -> Sheet | None:
@@ -70,6 +81,14 @@ def recorded(sheet: Sheet) -> Sheet:
             raise doubt
         note(_("{place}: {problem}", place=sheet.origin, problem=doubt))
     return sheet
+
+
+def recorded_together(sheets: list[Sheet]) -> list[Sheet]:
+    """The sheets of one input, each with an account of its own."""
+    for sheet in sheets:
+        reading().inputs[f"{sheet.input}: {sheet.origin.sheet}"] = recorded(sheet).account
+        reading().inputs.pop(sheet.input, None)
+    return sheets
 
 
 def _candidates(source: TableSource, columns: Columns, name: str) -> list[Sheet]:

@@ -35,7 +35,9 @@ def _spellings(header: str) -> frozenset[str]:
     # A unit in brackets is not part of the name; a bilingual header matches in either language.
     forms = [plain, _BRACKETS.sub("", plain)]
     if re.search("[A-Za-z]{3}", plain) and re.search("[\u4e00-\u9fff]", plain):
-        forms += [re.sub("[ -~]", "", plain), re.sub("[^ -~]", "", plain)]
+        latin = re.sub("[^ -~]", "", plain)
+        # In BOM版本, the letters are a word of the Chinese.
+        forms += [re.sub("[ -~]", "", plain), *[latin] * (header_key(latin) != "bom")]
     keys = {header_key(form) for form in forms}
     # 是否 only says that the answer is yes or no.
     keys |= {key.removeprefix("是否") for key in keys}

@@ -60,3 +60,10 @@ def test_the_day_of_a_capacity_is_its_period(written):
         gt.form_cells(routings, machines=written("machine,capacity per day//Saw,8")).metrics["peak_load"]
         == 0.5
     )
+
+
+def test_minutes_that_all_have_three_decimals_are_no_thousands(read):
+    rows = "Part\tStep\tMachine\tTime ({})" + "".join(f"//P\t{n}\tM{n}\t{3 * n}.000" for n in range(1, 6))
+    assert read(rows.format("min")).frame["time"].to_list() == pytest.approx([n / 20 for n in range(1, 6)])
+    with pytest.raises(gt.InputError, match="could be 3 or 3000"):
+        read(rows.format("s"))

@@ -274,3 +274,32 @@ def test_a_code_names_the_recipes_sooner_than_a_running_number():
         {"序号": range(1, 13), "配比号": [f"P-{n}" for n in range(12)], "heat": np.arange(12) / 7}
     )
     assert names(table) == table["配比号"].to_list()
+
+
+def etch_steps():
+    """Two families with the same settings in the opposite order, so that their medians are equal."""
+    rng = np.random.default_rng(0)
+    rows = [
+        (f"R{recipe}", "Ni", step + 1, *(np.array([heat, 900 / heat]) * rng.normal(1, 0.01, 2)).round(1))
+        for recipe in range(24)
+        for step, heat in enumerate([100, 200, 400][:: 1 if recipe % 2 else -1])
+    ]
+    return pl.DataFrame(rows, ["Recipe", "Alloy", "Step no", "Heat", "Flow"], orient="row")
+
+
+@pytest.mark.parametrize("listed", [False, True])
+def test_the_steps_of_a_recipe_are_compared_one_by_one(listed):
+    table = etch_steps()
+    if listed:
+        table = table.unpivot(index=table.columns[:3], variable_name="TAG", value_name="SP")
+        table = table.sort("Recipe", "Step no", maintain_order=True)
+    found = gt.group_recipes(table)
+    families = found.recipes.group_by("family").agg(pl.col("recipe").str.slice(1).cast(int) % 2)
+    assert sorted(map(sorted, families["recipe"])) == [[0] * 12, [1] * 12]
+    assert found.inputs[0]["rows_used"] == table.height
+
+
+def test_the_batches_of_a_recipe_are_no_steps():
+    assert "Heat" in uses(
+        etch_steps().rename({"Step no": "Run"}).with_columns(pl.col("Heat").median().over("Recipe"))
+    )

@@ -231,7 +231,8 @@ def _read_hours(
     if cells.dtype == pl.String and cells.str.contains(r"[^\d.,]").any():
         clock = numbers.clock_hours(cells)
         cells = numbers.split_units(cells.set(clock.is_not_null(), None))[0]
-    values = sheet.numbers(header, cells)
+    named = [header, default or "", *([] if units is None else units.drop_nulls().head(20))]
+    values = sheet.numbers(header, cells, small=not any(_is_rate(u) or time_unit_in(u) == "s" for u in named))
     is_whole_column = len(cells) == len(sheet.rows)
     for low in (values < 0).arg_true().head(1):
         problem = _(

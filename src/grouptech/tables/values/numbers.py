@@ -51,6 +51,12 @@ def groups_with_points(text: pl.Series) -> bool:
     return all(text.str.contains(pattern).sum() >= 5 for pattern in (r"^\d{3}$", r"^[1-9]\d{0,2}\.\d\d0$"))
 
 
+def always_decimals(text: pl.Series) -> str | None:
+    """The mark that stands before three digits in every cell, if there are enough of them."""
+    marks = {"point": r"^-?\d{1,3}\.\d{3}$", "comma": r"^-?\d{1,3},\d{3}$"}
+    return next((m for m, form in marks.items() if text.count() >= 5 and text.str.contains(form).all()), None)
+
+
 def tidy(text: pl.Series) -> pl.Series:
     """Drop currency signs, the 台 of a count and grouping spaces, and put the minus sign first."""
     if not text.str.contains(r"[^\d.,]|[^ -~]").any():

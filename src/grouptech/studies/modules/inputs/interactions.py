@@ -20,7 +20,7 @@ from grouptech.studies.modules.inputs.links import read_links
 from grouptech.studies.modules.inputs.square import Square, explain_misfit, filled_cells, find_square
 from grouptech.tables import Columns, Sheet, TableSource, read_sheet
 from grouptech.tables.framing.table import sheet_of
-from grouptech.tables.reader import recorded, which_sheet
+from grouptech.tables.reader import recorded_together, which_sheet
 from grouptech.tables.roles import named_headers
 from grouptech.tables.settings import reading
 from grouptech.tables.sources import is_file, load_grids
@@ -103,9 +103,7 @@ def _layer_sheets(source: TableSource, name: str) -> dict[str, Layer]:
         _ask_unless_kinds(layers, name)
     if len(layers) < 2:
         return {}
-    for title, (sheet, _square) in layers.items():
-        reading().inputs[f"{name}: {title}"] = recorded(sheet).account
-    reading().inputs.pop(name, None)
+    recorded_together([sheet for sheet, _square in layers.values()])
     return layers
 
 

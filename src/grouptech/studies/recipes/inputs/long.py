@@ -131,7 +131,10 @@ class _Cells:
         for first in recurring[:1]:
             if told[first] == 1 or (told[first] > 0.9 and _is_called(first, _ITEMS[:1])):
                 return [first]
-            for second in recurring[1:]:
+            numbered = [
+                h for h in self.numbers if self._counts(h, owner, repeats=True) and self.varies(h, owner)
+            ]
+            for second in [*recurring[1:], *numbered]:
                 if self.distinct(first, second, owner=owner) > 0.98 * self.size:
                     return [first, second]
         return recurring[:1] if recurring and told[recurring[0]] > 0.9 else []
@@ -201,9 +204,9 @@ class _Cells:
         known = [text for text in distinct if stated_unit(text)]
         return len(known) > 0.4 * len(distinct) and any(len(text) > 1 or text in "%g" for text in known)
 
-    def _counts(self, header: str, owner: str) -> bool:
-        """Whether a column rises in whole numbers within every recipe, as positions do."""
+    def _counts(self, header: str, owner: str, *, repeats: bool = False) -> bool:
+        """Whether a column rises in whole numbers within every recipe, as positions do. Steps have `repeats`."""
         values, owners = self.numbers[header], self.text[owner].forward_fill()
         steps = values.diff().filter(owners == owners.shift())
         is_short = (values.abs() < 1000).all() or values.is_unique().all()
-        return bool((steps > 0).all() and (values % 1 == 0).all() and is_short)
+        return bool((steps >= 0 if repeats else steps > 0).all() and (values % 1 == 0).all() and is_short)

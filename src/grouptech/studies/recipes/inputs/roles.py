@@ -47,10 +47,14 @@ PARAMETERS = Columns(
     LISTED_RECIPE,
     Role(
         "parameter",
-        "parameter name, 参数, 参数名, 参数名称, 工艺参数",
+        "parameter name, param, param name, 参数, 参数名, 参数名称, 工艺参数",
         weak="property, setting, variable, merkmal, 项目, 指标",
     ),
-    Role("value", "parameter value, set point, wert, sollwert, 值, 数值, 参数值, 设定值", kind="text"),
+    Role(
+        "value",
+        "parameter value, param value, set point, wert, sollwert, 值, 数值, 参数值, 设定值",
+        kind="text",
+    ),
     Role("step", "phase, operation, vorgang, 阶段, 工序, 步骤", required=False),
     MATERIALS.roles["unit"].but(weak="eu, engineering unit, eng unit"),
     MATERIALS.roles["version"],

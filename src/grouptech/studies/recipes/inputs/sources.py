@@ -16,6 +16,7 @@ from grouptech.studies.recipes.inputs.book import RecipeBook
 from grouptech.studies.recipes.inputs.lists import read_materials, read_steps, versioned
 from grouptech.studies.recipes.inputs.long import with_list_roles
 from grouptech.studies.recipes.inputs.parameters import listed_parameters
+from grouptech.studies.recipes.inputs.phases import with_steps_side_by_side
 from grouptech.studies.recipes.inputs.roles import (
     LISTED_RECIPE,
     MATERIALS,
@@ -69,7 +70,7 @@ def read_book(
     elif side := turned(sheet, recipes_in):
         book = RecipeBook(side.sheet, side.names, np.arange(len(side.names)), ingredients=side.ingredients)
     else:
-        book = _from_wide(sheet, joined=bool(material_list or step_list))
+        book = _from_wide(sheet, joined=bool(material_list or step_list), by_step=not recipes_in)
     if material_list:
         book = _with_materials(book, _one_version(read_materials(material_list), book))
     return replace(book, steps=_indexed(book, read_steps(step_list), step_list)) if step_list else book
@@ -111,8 +112,11 @@ def _numbered(recipes: pl.Series) -> tuple[pl.Series, Ints]:
     return names, recipes.replace_strict(names, range(len(names)), return_dtype=pl.Int64).to_numpy()
 
 
-def _from_wide(sheet: Sheet, *, joined: bool) -> RecipeBook:
-    table = sheet.typed(Columns((LISTED_RECIPE if joined else RECIPE.optional()).but(fill_down=False)))
+def _from_wide(sheet: Sheet, *, joined: bool, by_step: bool) -> RecipeBook:
+    columns = Columns((LISTED_RECIPE if joined else RECIPE.optional()).but(fill_down=False))
+    for header in sheet.matches(columns).get("recipe", [])[:by_step]:
+        sheet = with_steps_side_by_side(sheet, header)
+    table = sheet.typed(columns)
     if "recipe" not in table and not joined:
         if all(column.has_nulls() for column in sheet.frame):
             # With no names, only its position tells a recipe; and here an empty row may well be one.

@@ -8,7 +8,7 @@ import polars as pl
 
 from grouptech.core.errors import InputError
 from grouptech.core.messages import _, note
-from grouptech.studies.reuse.inputs.bills import BILLS, no_bills, read_bills
+from grouptech.studies.reuse.inputs.bills import BILLS, bill_sheets, bills_in, no_bills
 from grouptech.studies.reuse.inputs.instructions import INSTRUCTIONS, read_instructions
 from grouptech.studies.reuse.inputs.master_plans import read_corrections
 from grouptech.studies.reuse.inputs.mates import read_mates
@@ -54,9 +54,9 @@ class Additions:
             if is_export(boms, "boms"):
                 # Whether another column tells several bills apart was settled when they were first added.
                 reading().columns.setdefault("boms.alternative", "")
-            sheet = read_sheet(narrowed(boms, "boms"), BILLS, "boms")
+            sheet, *others = bill_sheets(narrowed(boms, "boms"), "boms")
             refuse_plan_as_bill(sheet)
-            lines = read_bills(narrowed(boms, "boms"), "boms", must_be_named=not name)
+            lines = pl.concat(bills_in(each, boms, must_be_named=not name) for each in [sheet, *others])
             stem = PurePath(sheet.origin.file).stem
             if not sheet.matches(BILLS).keys() & {"assembly", "parent"} and stem in lines["assembly"]:
                 lines = lines.with_columns(pl.col("assembly").replace(stem, name or stem))

@@ -208,3 +208,19 @@ def test_a_random_tree_has_the_same_totals_in_every_notation(added, seed):
     for header, form in notations.items():
         bill = added([header, *(form.format(*row) for row in rows)])
         assert (bill.bills["CART"], bill.account["rows_used"]) == (totals, len(rows)), header
+
+
+@pytest.mark.parametrize("header", ["BOM版本", "BOM revision"])
+def test_a_sub_assembly_with_another_revision_stays_in_its_parent(added, header):
+    rows = f"{header},Parent,Part,Qty\nA,CART,AXLE,2\nA,CART,DECK,1\nC,AXLE,WHEEL,2\nC,AXLE,NUT,4"
+    assert added(rows).bills == {
+        "CART": {"AXLE": 2, "DECK": 1, "WHEEL": 4, "NUT": 8},
+        "AXLE": {"WHEEL": 2, "NUT": 4},
+    }
+
+
+def test_three_decimals_on_every_line_are_no_thousands(added):
+    rows = "Part\tQty\n" + "\n".join(f"P-{n}\t{n}.000" for n in range(1, 6))
+    assert added(rows).bills == {"CART": {f"P-{n}": n for n in range(1, 6)}}
+    with pytest.raises(InputError, match="could be 1 or 1000"):
+        added(rows + "\nP-6\t250")

@@ -35,3 +35,28 @@ def test_excels_indent_format_gives_the_levels(tmp_path, indents, nuts):
             sheet.write_row(row + 2, 1, line, book.add_format({"indent": indent}))
     nut = read_bills(tmp_path / "cart.xlsx", "boms").row(by_predicate=pl.col("part") == "Nut", named=True)
     assert (nut["total"] or nut["quantity"]) == nuts
+
+
+@pytest.mark.parametrize("titles", [("CART", "SLED"), ("CART", "CART")])
+def test_sheets_are_added_together_where_each_names_its_own_assembly(tmp_path, titles):
+    with xlsxwriter.Workbook(tmp_path / "bills.xlsx") as book:
+        for count, title in enumerate(titles, start=2):
+            sheet = book.add_worksheet()
+            for at, row in enumerate(
+                [
+                    ["Assembly No:", title],
+                    [],
+                    ["Part", "Name", "Qty"],
+                    ["W-1", "Wheel", count],
+                    ["D-1", "Deck", 1],
+                ]
+            ):
+                sheet.write_row(at, 0, row)
+    library = gt.CaseLibrary(tmp_path / "cases.db")
+    if len({*titles}) == 1:
+        with pytest.raises(gt.InputError, match="several sheets"):
+            library.add(boms=tmp_path / "bills.xlsx")
+        return
+    assert [entry["rows_used"] for entry in library.add(boms=tmp_path / "bills.xlsx").inputs] == [2, 2]
+    wheels = library.export().tables["boms"].filter(part="W-1")
+    assert wheels["assembly", "quantity"].rows() == [("CART", 2), ("SLED", 3)]

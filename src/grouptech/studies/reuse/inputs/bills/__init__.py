@@ -1,7 +1,7 @@
 """Bills of materials, whether flat, parent-child or indented, as one table of lines."""
 
 from grouptech.studies.reuse.inputs.bills.quantities import is_bulk
-from grouptech.studies.reuse.inputs.bills.reader import LINE, no_bills, read_bills
+from grouptech.studies.reuse.inputs.bills.reader import LINE, bill_sheets, bills_in, no_bills, read_bills
 from grouptech.studies.reuse.inputs.bills.roles import ASSEMBLY, BILLS, REVISION
 from grouptech.studies.reuse.inputs.bills.versions import name_revisions, revision_name
 
@@ -10,6 +10,8 @@ __all__ = [
     "BILLS",
     "LINE",
     "REVISION",
+    "bill_sheets",
+    "bills_in",
     "is_bulk",
     "name_revisions",
     "no_bills",

@@ -38,7 +38,7 @@ def with_quantities(table: Table) -> Table:
             return replace(table, frame=table.frame.with_columns(quantity=_count(table.frame["designators"])))
         return replace(table, frame=table.frame.with_columns(quantity=pl.lit(None, pl.Float64)))
     header, text = table.headers[role], table.frame[role]
-    lines = table.frame.with_columns(quantity=table.sheet.numbers(header, strict=False))
+    lines = table.frame.with_columns(quantity=table.sheet.numbers(header, strict=False, small=True))
     if lines["quantity"].null_count() > text.null_count():
         spelt = text.str.replace(_AS_REQUIRED, "1 AR").str.replace(r"^[xX×]\s*(\d+)$|^(\d+)\s*[xX×]$", "$1$2")
         amount, unit = numbers.split_units(spelt)

@@ -15,6 +15,7 @@ from grouptech.studies.reuse.inputs.bills.models import one_bill_a_model
 from grouptech.studies.reuse.inputs.bills.roles import ASSEMBLY, BILLS, PARENT
 from grouptech.studies.reuse.inputs.other_columns import other_columns
 from grouptech.tables import Role, Sheet, Table, TableSource, read_sheet
+from grouptech.tables.reader import read_sheets
 from grouptech.tables.sources import is_file
 
 LINE = pl.Schema(
@@ -47,7 +48,20 @@ def read_bills(
 
     A bill that names its assembly nowhere is named after its file. With `must_be_named`, a frame is refused.
     """
-    sheet = with_roles(levels.with_level_column(one_bill_a_model(read_sheet(source, BILLS, name))))
+    return bills_in(read_sheet(source, BILLS, name), source, tops_only=tops_only, must_be_named=must_be_named)
+
+
+def bill_sheets(source: TableSource, name: str) -> list[Sheet]:
+    """The sheet that holds the bills; or all of them, where each is titled with an assembly of its own."""
+    return read_sheets(
+        source, BILLS, name, lambda sheets: len({*map(_named_in_title, sheets)} - {None}) == len(sheets)
+    )
+
+
+def bills_in(
+    sheet: Sheet, source: TableSource, *, tops_only: bool = False, must_be_named: bool = False
+) -> pl.DataFrame:
+    sheet = with_roles(levels.with_level_column(one_bill_a_model(sheet)))
     table = versions.with_bill_headers(levels.with_depths(sheet.typed(BILLS)))
     table = quantities.with_quantities(parts.with_parts_named(parts.without_unfitted(table)))
     if table.frame.is_empty():
@@ -61,6 +75,10 @@ def read_bills(
     table = versions.one_bill_each(with_parents(table, unnamed))
     versions.ask_about_unread(table)
     lines = exploded(table, tops_only=tops_only)
+    if "revision" in lines and "level" in lines:
+        # The lines of a sub-assembly come with the revision of their own bill.
+        own = pl.col("revision").filter(pl.col("level").fill_null(1) == 1)
+        lines = lines.with_columns(own.drop_nulls().first().over("assembly"))
     if (
         must_be_named
         and not titled
