@@ -128,6 +128,12 @@ class Role:
         return "\n".join(phrase.strip() for phrase in f"{self.name},{self.headers},{self.weak}".split(","))
 
 
+@lru_cache(maxsize=20_000)
+def _rank(role: Role, header: str) -> int | None:
+    """A reader tries the same headers for the same roles again and again."""
+    return role.rank(header)
+
+
 class Columns:
     """The roles of one input. `Annotated[TableSource, columns]` declares that input on a study.
 
@@ -170,7 +176,7 @@ class Columns:
             for header in headers if role.name not in found else ():
                 # A header that is exactly another role's name is spoken for.
                 spoken_for = header.casefold() in self.roles and header.casefold() != role.name
-                rank = None if spoken_for or header in taken else role.rank(header)
+                rank = None if spoken_for or header in taken else _rank(role, header)
                 if rank is None and header in fields and (own := role.rank(fields[header])) is not None:
                     rank = _GUESSED + own
                 if rank is not None and (borne_out := support(role, header)) is not False:

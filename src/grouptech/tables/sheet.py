@@ -97,8 +97,9 @@ class Sheet(Cells):
         """The first filled cells of a column."""
         if header not in self._samples:
             column = self.frame[header]
-            top = column.head(60).drop_nulls()
-            self._samples[header] = as_text(top if len(top) > 10 else column.drop_nulls().head(60)).to_list()
+            top = column.head(60)
+            cells = as_text(top if top.count() > 10 else column.drop_nulls().head(60)).to_list()
+            self._samples[header] = [cell for cell in cells if cell is not None]
         return [*self._samples[header]]
 
     def column_choice(self, reading_: str, **headers: str) -> Choice:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from itertools import pairwise
 
+import numpy as np
 import polars as pl
 
 from grouptech.core.messages import _, listing, note
@@ -118,10 +119,10 @@ def leave_out_dropped(table: Table, before: pl.DataFrame, after: pl.DataFrame, r
 
 def is_tidy(frame: pl.DataFrame, *, strictly: bool) -> bool:
     """Whether each part's rows come together and its steps rise. Most exports do, which saves the sorting."""
-    new_part = (frame["part"] != frame["part"].shift()).fill_null(True)
-    rises = frame["step"].diff() > 0 if strictly else frame["step"].diff() >= 0
-    heads = frame["part"].filter(new_part)
-    return bool((new_part | rises.fill_null(False)).all()) and heads.n_unique() == len(heads)
+    parts = frame["part"]
+    new_part, rise = parts.ne_missing(parts.shift()), np.diff(frame["step"].to_numpy())
+    rises = new_part.to_numpy()[1:] | (rise > 0 if strictly else rise >= 0)
+    return bool(rises.all()) and parts.filter(new_part).n_unique() == new_part.sum()
 
 
 def in_step_order(frame: pl.DataFrame, table: Table) -> pl.DataFrame:

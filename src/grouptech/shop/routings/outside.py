@@ -39,8 +39,7 @@ _EXTERNAL_KEYS = ("pp02", "ybp2")
 def named_outside(machines: pl.Series) -> pl.Series:
     """True where the work centre's whole name says that it is a supplier, as "Subcontract plating" does."""
     names = machines.unique(maintain_order=True).drop_nulls()
-    hinted = names.filter(names.str.contains(f"(?i){_EITHER}")).to_list()
-    return machines.is_in([name for name in hinted if _SUPPLIER.fullmatch(name)]).fill_null(False)
+    return machines.is_in([name for name in names if _SUPPLIER.fullmatch(name)], nulls_equal=True)
 
 
 def with_make_or_buy(sheet: Sheet) -> Sheet:
@@ -67,8 +66,8 @@ def bought_in(table: Table, frame: pl.DataFrame) -> pl.Series:
         outside |= ~numbers.is_missing(frame["supplier"])
     said = _said(table, frame["outside"]) if "outside" in table else outside.clear(len(outside))
     outside = said.fill_null(outside)
-    names = frame["machine"].filter(said.is_null() & ~outside).unique(maintain_order=True)
-    if len(names := names.filter(names.str.contains(f"(?i){_BOUGHT}|^{_EITHER}\\b"))):
+    unsaid = frame["machine"].filter(said.is_null() & ~outside).drop_nulls().unique(maintain_order=True)
+    if names := [name for name in unsaid if re.search(f"(?i){_BOUGHT}|^{_EITHER}\\b", name)]:
         note(
             _(
                 'These are taken as machines of the plant: {names}. Mark a supplier in a column "Outside".',
@@ -106,6 +105,8 @@ def _said(table: Table, text: pl.Series) -> pl.Series:
         header, {v: _("bought in") if flag else _("in the plant") for v, flag in shown.items()}
     )
     known = {value: flag for value, flag in meanings.items() if flag is not None}
-    return text.is_in([value for value, flag in known.items() if flag]).set(
-        ~text.is_in(list(known)).fill_null(False), None
+    return (
+        text.replace_strict(known, default=None, return_dtype=pl.Boolean)
+        if known
+        else text.is_null().clear(len(text))
     )

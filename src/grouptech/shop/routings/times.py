@@ -5,6 +5,7 @@ from dataclasses import asdict
 from math import prod
 from typing import Literal
 
+import numpy as np
 import polars as pl
 
 from grouptech.core.errors import Choice
@@ -227,14 +228,14 @@ def _read_hours(
 ) -> pl.Series:
     if cells.dtype == pl.Duration:
         return cells.dt.total_microseconds() / 3.6e9
-    clock = pl.repeat(None, len(cells), dtype=pl.Float64, eager=True)
+    clock = None
     if cells.dtype == pl.String and cells.str.contains(r"[^\d.,]").any():
         clock = numbers.clock_hours(cells)
         cells = numbers.split_units(cells.set(clock.is_not_null(), None))[0]
     named = [header, default or "", *([] if units is None else units.drop_nulls().head(20))]
     values = sheet.numbers(header, cells, small=not any(_is_rate(u) or time_unit_in(u) == "s" for u in named))
     is_whole_column = len(cells) == len(sheet.rows)
-    for low in (values < 0).arg_true().head(1):
+    for low in np.flatnonzero(values.to_numpy() < 0)[:1].tolist():
         problem = _(
             "{header} is {value:g}, but cannot be below {minimum:g}.",
             header=header,
@@ -254,7 +255,7 @@ def _read_hours(
             raise sheet.error(problem, units.index_of(text) if is_whole_column else None, header)
         hours = _in_hours(values, text).zip_with(units.eq_missing(text), hours)
     stated = header if _is_rate(header) else time_unit_in(header) or default
-    if stated is None and (hours.is_null() & (values > 0)).any():
+    if stated is None and ((values if units is None else values.filter(hours.is_null())) > 0).any():
         if doubts:
             choices = [
                 Choice(_(_UNIT_WORDS[unit]), {"time_unit": unit})
@@ -262,8 +263,9 @@ def _read_hours(
             ]
             raise sheet.question(_('"{header}" states no unit.', header=header), choices, None, header)
         note(_('"{header}" states no unit, so it is read as hours.', header=header))
-    hours = hours.fill_null(_in_hours(values, stated or "h")).fill_null(clock)
-    return hours / basis_in(header)[1]
+    as_stated = _in_hours(values, stated or "h")
+    hours = as_stated if units is None else hours.fill_null(as_stated)
+    return (hours if clock is None else hours.fill_null(clock)) / basis_in(header)[1]
 
 
 def _is_rate(text: str) -> bool:

@@ -96,9 +96,9 @@ def delimited_grid(text: str, file: str, encoding: str) -> Grid:
         separator = _detect_separator(text)
     # The first lines tell the size before any copy is made of the text.
     top = csv.reader(io.StringIO(text[:100_000]), delimiter=separator)
-    check_shape(text.count("\n") or 1, max(map(len, top), default=1), file)
+    check_shape(text.count("\n") or 1, max(map(len, islice(top, 50)), default=1), file)
     bare = _without_quoted_cells(text, separator)
-    if bare.str.contains(rf'"|\x00[^\n{re.escape(separator)}]').item():
+    if '"' in text and bare.str.contains(rf'"|\x00[^\n{re.escape(separator)}]').item():
         text = _requoted(text, separator, file)
         bare = _without_quoted_cells(text, separator)
     lines = bare.str.split("\n").explode()
@@ -124,6 +124,8 @@ def _detect_separator(text: str) -> str:
 
 
 def _without_quoted_cells(text: str, separator: str) -> pl.Series:
+    if '"' not in text:
+        return pl.Series([text])
     return pl.Series([text]).str.replace_all(rf'(?m)(^|{re.escape(separator)})"(?:[^"]|"")*"', "${1}\0")
 
 

@@ -26,6 +26,8 @@ def shape_of(cell: str | None) -> str:
 
 def is_selection(cells: Sequence[str]) -> bool:
     """Whether a line is like `Plant:, North`, or `Plant: North`, rather than a list of labels."""
+    if not re.search("[:：]", "".join(cells)):
+        return False
     labels = [cell.endswith((":", "：")) for cell in cells]
     paired = sum(label and not value for label, value in pairwise(labels))
     joined = sum(bool(re.fullmatch(r"[^\d:：]+(?::\s+|：\s*)\S.*", cell)) for cell in cells)

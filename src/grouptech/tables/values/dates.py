@@ -144,7 +144,8 @@ def _plain_iso(text: pl.Series) -> pl.Series | None:
     if text.str.contains(r"^\d{4}-").all():
         for form in _ISO:
             tries = (
-                cells.str.to_datetime(form, strict=False, time_unit="us") for cells in (text.head(20), text)
+                cells.str.to_datetime(form, strict=False, time_unit="us", cache=False)
+                for cells in (text.head(20), text)
             )
             if (
                 next(tries).count() == text.head(20).count()

@@ -7,6 +7,8 @@ from grouptech.core.messages import _, listing, note
 
 def as_text(column: pl.Series) -> pl.Series:
     """Text, with the number 4711 as `4711`."""
+    if column.dtype == pl.String:
+        return column
     if column.dtype.is_float():
         return column.cast(pl.String).str.strip_suffix(".0")
     if column.dtype == pl.Duration:

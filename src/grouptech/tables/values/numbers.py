@@ -26,6 +26,7 @@ MISSING = [
     r"\n",
 ]
 
+_IS_MISSING = "(?i)^(?:{})$".format("|".join(map(pl.escape_regex, MISSING)))
 _FLAGS = dict.fromkeys(["1", "1.0", "t", *YES], True) | dict.fromkeys(["0", "0.0", "f", CROSS, *NO], False)
 
 # Whole numbers that can be read in only one way, by their decimal mark.
@@ -43,7 +44,7 @@ def is_missing(column: pl.Series) -> pl.Series:
     """True for blanks and for words such as n/a. Not for names, where `NA` is a name."""
     if column.dtype != pl.String:
         return column.is_null()
-    return column.str.to_lowercase().is_in(MISSING).fill_null(True)
+    return column.str.contains(_IS_MISSING).fill_null(True)
 
 
 def groups_with_points(text: pl.Series) -> bool:
@@ -100,7 +101,8 @@ def to_numbers(text: pl.Series, mark: str | None) -> pl.Series:
 
 
 def finite(numbers: pl.Series) -> pl.Series:
-    return numbers.set(~numbers.is_finite().fill_null(True), None)
+    is_finite = numbers.is_finite()
+    return numbers if is_finite.all() else numbers.set(~is_finite.fill_null(True), None)
 
 
 def split_units(text: pl.Series) -> tuple[pl.Series, pl.Series]:
