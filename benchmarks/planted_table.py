@@ -66,3 +66,19 @@ def planted_settings(kind: str, rows: int, seed: int = 0) -> pl.DataFrame:
         reactor=np.array(list("ABCDEF"))[reactor],
         gain=(10 + gain + rng.normal(0, noise, rows)).round(2),
     )
+
+
+def planted_wide(rows: int, seed: int = 0, *, noise: float = 0.2) -> pl.DataFrame:
+    """Quantities that each span a factor of a hundred, but follow from each other to within `noise` in logs."""
+    rng = np.random.default_rng(seed)
+    solids, size, grade = rng.uniform(10, 60, rows), rng.lognormal(6, 1, rows), rng.integers(3, size=rows)
+    laws = {
+        "size": size,
+        "viscosity": np.exp(solids / 12) * 2.0**grade,
+        "mixing time": size**0.7 * np.exp(solids / 40) / 10,
+        "catalyst": size * 3.0**grade / 100,
+    }
+    return pl.DataFrame(
+        {"solids": solids.round(1), "grade": np.array(list("ABC"))[grade]}
+        | {name: (law * rng.lognormal(0, noise, rows)).round(3) for name, law in laws.items()}
+    )

@@ -192,3 +192,21 @@ def test_placed_recipes_that_state_their_settings_are_held_to_them(tmp_path):
     assert placed.metrics["within_tolerance_placed"] == pytest.approx(within / 100)
     odd = gt.group_recipes(table[:1].with_columns(solids=72.0), model=tmp_path / "m").recipes
     assert odd["remark"].item().startswith("solids is 72, but the rules were learnt on 2")
+
+
+def test_variants_are_learnt_from_although_they_are_not_counted(tmp_path):
+    """Every product's shades need its own gain, which its solids only roughly tell."""
+    bases = planted_settings("slope", 40).with_columns(
+        pl.col("gain") + np.random.default_rng(0).normal(0, 1.2, 40)
+    )
+    table = bases[np.repeat(np.arange(40), 5)]
+    found = gt.group_recipes(table, tolerance="gain=1", save=tmp_path / "m")
+    shades = gt.group_recipes(bases.drop("gain"), model=tmp_path / "m").recipes
+    assert found.metrics["within_tolerance"] < 0.6
+    assert ((shades["gain"] - bases["gain"]).abs() <= 1 + 1e-9).mean() > 0.85
+
+
+def test_a_small_table_gets_families_where_their_sets_are_surely_nearer():
+    tables = [planted_settings("two slopes", 60, seed) for seed in range(6)]
+    headlines = [gt.group_recipes(table, tolerance="gain=0.5").headline for table in tables]
+    assert sum(headline.startswith("Do not use") for headline in headlines) <= 1

@@ -5,7 +5,10 @@ import polars as pl
 import pytest
 
 import grouptech as gt
+from benchmarks.planted_table import planted_settings, planted_wide
+from benchmarks.recipe_settings import with_slips
 from grouptech.studies.recipes.methods.limits import Limits
+from grouptech.studies.recipes.methods.relations import Relations
 from grouptech.tables.wide import Feature
 
 SETTINGS = ["Gain", "Reset time (s)"]
@@ -100,3 +103,62 @@ def test_a_column_with_two_levels_in_every_family_splits_none(plant):
     batch = np.random.default_rng(0).normal(np.where(np.arange(240) % 4, 500, 2000), 10)
     found = gt.group_recipes(plant.recipes.with_columns(size=batch), materials=plant.materials)
     assert (found.metrics["families"], found.metrics["outliers"]) == (5, 1)
+
+
+WIDE = ["size", "viscosity", "mixing time", "catalyst"]
+
+
+@pytest.fixture(scope="module")
+def wide(tmp_path_factory):
+    path = tmp_path_factory.mktemp("wide") / "m"
+    gt.group_recipes(planted_wide(250), families=2, save=path)
+    return planted_wide(300, seed=1), path
+
+
+def test_a_slip_within_a_wide_column_shows_against_the_other_columns(wide):
+    new, model = wide
+    placed = gt.group_recipes(with_slips(new, WIDE), model=model).recipes
+    flagged = placed["flag"].is_in(["outlier", "odd_value"]).fill_null(False)
+    assert flagged[: len(new)].mean() <= 0.02
+    assert flagged[len(new) :].mean() >= 0.97
+
+
+def test_blanks_raise_no_false_alarm(wide):
+    rng, (new, model) = np.random.default_rng(0), wide
+    holed = new.with_columns(pl.when(pl.Series(rng.random(len(new)) > 0.3)).then(c) for c in new.columns[:-1])
+    assert (gt.group_recipes(holed, model=model).recipes["flag"] == "odd_value").sum() <= 0.04 * len(new)
+
+
+def test_a_slip_in_the_table_itself_names_its_column_and_keeps_its_family():
+    table = planted_wide(120)
+    row = table["viscosity"].arg_sort()[70]
+    table[row, "viscosity"] = (meant := round(table[row, "viscosity"])) / 10
+    found = gt.group_recipes(table, families=2).recipes.row(row, named=True)
+    assert found["flag"] == "odd_value" and found["family"] is not None
+    assert found["remark"].startswith("viscosity is") and found["remark"].endswith(f"Is {meant} meant?")
+
+
+def test_with_blanks_the_expectation_is_that_of_the_normal_distribution_without_them():
+    table = planted_wide(100).drop("grade").to_numpy()
+    features = [Feature(f"x{n}", "numeric") for n in range(5)]
+    limits = Limits.of(features, table, np.zeros(100, int))
+    relations = Relations.of(features, table, limits, np.zeros(100, bool))
+    holed = np.where(np.random.default_rng(0).random(table.shape) < 0.3, np.nan, table)
+    terms, covariance = relations.terms, np.linalg.inv(relations.precision)
+    for point, expected in zip(terms.points(holed), relations.expect(holed).values, strict=True):
+        for term in np.flatnonzero(~np.isnan(point[: len(expected)])):
+            given = ~np.isnan(point) & (np.arange(len(point)) != term)
+            mean = covariance[term, given] @ np.linalg.solve(covariance[np.ix_(given, given)], point[given])
+            assert np.log(expected[term]) == pytest.approx(terms.centres[term] + terms.scales[term] * mean)
+
+
+def test_a_far_value_withholds_the_settings_only_where_they_depend_on_it(tmp_path):
+    table = planted_settings("noise", 300).with_columns(
+        gain=pl.when(pl.col("reactor") == "A").then(100).when(pl.col("x1") > 107).then(10).otherwise(20)
+    )
+    gt.group_recipes(table, tolerance="gain=1", save=tmp_path / "m")
+    placed = gt.group_recipes(
+        table.drop("gain").with_columns(pl.col("x1") * 10), model=tmp_path / "m"
+    ).recipes
+    assert placed["gain"].to_list() == [100 if reactor == "A" else None for reactor in table["reactor"]]
+    assert placed["flag"].null_count() == 0

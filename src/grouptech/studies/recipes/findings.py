@@ -91,9 +91,9 @@ def fit(
 
 
 def place(table: RecipeTable, model: Model) -> Findings:
-    placement, far = model.classifier.place(table.compared.values)
+    placement, *slips = model.classifier.place(table.compared.values)
     labels = np.where(table.unknown_share > _MOSTLY_UNKNOWN, -1, placement.labels)
-    return Findings(table, model, Verdict(placement._replace(labels=labels), far), True)
+    return Findings(table, model, Verdict(placement._replace(labels=labels), *slips), True)
 
 
 def _described(

@@ -19,6 +19,7 @@ from grouptech.studies.recipes.methods.families import Families
 from grouptech.studies.recipes.methods.limits import Limits
 from grouptech.studies.recipes.methods.mixture.bins import Bins
 from grouptech.studies.recipes.methods.profiles import Profiles
+from grouptech.studies.recipes.methods.relations import RESIDUALS, Relations, Terms
 from grouptech.studies.recipes.methods.settings.parameters import SCHEMA, Tuning
 from grouptech.tables.wide import Feature
 
@@ -64,6 +65,7 @@ class Model:
         arrays = {
             f"{prefix}.{field.name}": value
             for prefix, part in self._parts().items()
+            if part is not None
             for field in fields(part)
             if isinstance(value := getattr(part, field.name), np.ndarray)
         }
@@ -75,6 +77,8 @@ class Model:
             "families": self.classifier.like,
             "limits": self.classifier.limits,
             "pieces": self.classifier,
+            "relations": self.classifier.relations,
+            "terms": self.classifier.relations and self.classifier.relations.terms,
             "profiles": self.profiles,
             "tuning": self.tuning,
             "setting_limits": self.tuning.limits,
@@ -103,6 +107,9 @@ class Model:
                 Families(bins=bins, **parts["families"]),
                 Limits(**parts["limits"]),
                 rules=[_rule(entries) for entries in document["rules"]] or None,
+                relations=Relations(Terms(**parts["terms"]), **parts["relations"])
+                if "terms" in parts
+                else None,
                 **parts["pieces"],
             )
             settings, limits = _features(document["setting_columns"]), Limits(**parts["setting_limits"])
@@ -136,6 +143,14 @@ class Model:
             *classifier.like.columns.tolist(),
             *classifier.ruling_columns,
         }
+        if relations := classifier.relations:
+            terms = len(relations.terms.columns)
+            shapes += [
+                (vars(relations.terms).values(), (terms,)),
+                ([relations.precision], (terms, terms)),
+                ([relations.densities], (len(relations.wide), len(RESIDUALS))),
+            ]
+            used.update(relations.terms.columns.tolist())
         return (
             all(np.shape(array) == shape for arrays, shape in shapes for array in arrays)
             and classifier.count == count

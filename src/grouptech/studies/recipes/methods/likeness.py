@@ -57,8 +57,8 @@ def near_copies(table: WideTable) -> Pairs:
     )
 
 
-def without_variants(table: WideTable, settings: Floats, tolerances: Floats) -> Ints:
-    """The recipes, with one for each small cluster of near-copies that share their settings, such as shades.
+def base_recipes(table: WideTable, settings: Floats, tolerances: Floats) -> Ints:
+    """For each recipe, the one that stands for its small cluster of near-copies with like settings, such as shades.
 
     To predict a variant from its base says nothing about a new recipe. A large cluster is a family that recurs.
     """
@@ -79,10 +79,10 @@ def without_variants(table: WideTable, settings: Floats, tolerances: Floats) -> 
     clusters = csgraph.connected_components(
         coo_array((np.ones(len(first)), (first, second)), (count, count))
     )[1]
-    kept = np.bincount(clusters)[clusters] > _MOST_VARIANTS
     order = np.lexsort((*settings.T, sketch[:, 0]))
-    kept[order[np.unique(clusters[order], return_index=True)[1]]] = True
-    return recipes[kept] if kept.sum() >= _FEWEST_BASES else recipes
+    firsts = order[np.unique(clusters[order], return_index=True)[1]]
+    bases = np.where(np.bincount(clusters)[clusters] > _MOST_VARIANTS, recipes, firsts[clusters])
+    return bases if (bases == recipes).sum() >= _FEWEST_BASES else recipes
 
 
 def _measured(table: WideTable, first: Ints, second: Ints) -> Pairs:

@@ -1,7 +1,7 @@
 """The values that are believable in each family, so that a slipped decimal point stands out."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -43,11 +43,25 @@ class Limits:
             low[:, index], high[:, index] = np.array([*own, table])[:, :2].T
         return cls(low, high)
 
-    def far_columns(self, features: Sequence[Feature], values: Floats, labels: Ints) -> Ints:
-        """For each recipe, the column that is furthest beyond its family's limits, or -1."""
+    def far_columns(
+        self,
+        features: Sequence[Feature],
+        values: Floats,
+        labels: Ints,
+        expected: Mapping[int, Floats] | None = None,
+    ) -> Ints:
+        """For each recipe, the column that is furthest beyond its family's limits, or -1.
+
+        A limit gives way, as far as the whole table's, to a value that is `expected` from the recipe's other columns.
+        """
         far, worst = np.full(len(values), -1), np.zeros(len(values))
         for index, (feature, column) in enumerate(zip(features, values.T, strict=True)):
             low, high = self.low[labels, index], self.high[labels, index]
+            if expected and (own := expected.get(index)) is not None:
+                low = np.where(own < low, np.maximum(own / _RATIO, np.minimum(low, self.low[-1, index])), low)
+                high = np.where(
+                    own > high, np.minimum(own * _RATIO, np.maximum(high, self.high[-1, index])), high
+                )
             excess = np.maximum(low - column, column - high)
             rows = np.flatnonzero((excess > 0) & ((column != 0) | (feature.source != "material")))
             excess = excess[rows] / np.clip(high[rows] - low[rows], 1e-100, 1e100)

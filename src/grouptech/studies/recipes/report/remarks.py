@@ -30,6 +30,7 @@ def recipe_rows(findings: Findings) -> pl.DataFrame:
         ("outlier", _departures(findings)),
         ("new_value", _extrapolations(findings)),
         ("new_value", _novelties(findings)),
+        ("odd_value", _suspects(findings)),
         ("odd_value", _odd_settings(findings)),
         ("odd_value", _odd_columns(findings)),
     ):
@@ -125,6 +126,29 @@ def _odd_columns(findings: Findings) -> Remarks:
             recipe,
             (_contrast(findings, recipe, far[recipe]) or _far_text(feature, value)) if is_told else None,
         )
+
+
+def _suspects(findings: Findings) -> Remarks:
+    compared, relations = findings.table.compared, findings.model.classifier.relations
+    if relations is None:
+        return
+    recipes = np.flatnonzero(findings.verdict.suspect >= 0)
+    for recipe, expected in zip(
+        recipes.tolist(), relations.expect(compared.values[recipes]).values, strict=True
+    ):
+        column = findings.verdict.suspect[recipe]
+        feature, value = compared.features[column], compared.values[recipe, column]
+        usual = expected[relations.wide == column].item()
+        remark = _(
+            "{name} is {value}, where the recipe's other values suggest about {usual}. Is {meant} meant?",
+            name=name_and_unit(feature)[0],
+            value=value_text(feature, value),
+            usual=value_text(feature, float(f"{usual:.2g}")),
+            meant=value_text(
+                feature, value * 10.0 ** (round(np.log10(usual / value)) or np.sign(usual - value))
+            ),
+        )
+        yield recipe, remark
 
 
 def _odd_settings(findings: Findings) -> Remarks:

@@ -9,6 +9,7 @@ from grouptech.core.arrays import Flags, Floats, Ints
 from grouptech.tables.wide import WideTable
 
 _WINDOWS, _DIMENSIONS = 24, 12
+_FURTHEST = 20
 _SLACK = 1 + 1e-9
 
 
@@ -38,6 +39,12 @@ class Targets:
         """Whether each recipe has all its known settings within that `share` of their tolerance."""
         near = np.abs(self.values - sets) <= self.tolerances * share * _SLACK
         return np.asarray((near | np.isnan(self.values)).all(axis=-1))
+
+    def missed_by(self, sets: Floats) -> Floats:
+        """How far off each recipe's worst setting is, in tolerances on a log scale."""
+        gaps = np.nan_to_num(np.abs(self.values - sets)) / (self.tolerances + 1e-100)
+        misses: Floats = np.log1p(np.minimum(gaps.max(axis=-1), _FURTHEST))
+        return misses
 
     def embedded(self) -> Floats:
         """Points whose squared error is the Brier score for "this value would do", over a grid of values.
