@@ -177,7 +177,15 @@ def slips():
     afterwards to flag 5% of the sound ones. The tables from the coatings on had no part in developing the method.
     """
     brews, plant = beer(), batch_plant(scale=2).recipes[:-1].drop("Recipe")
-    process = "target_og target_fg ph attenuation_level mash_temp_c mash_minutes fermentation_temp_c".split()
+    process = [
+        "target_og",
+        "target_fg",
+        "ph",
+        "attenuation_level",
+        "mash_temp_c",
+        "mash_minutes",
+        "fermentation_temp_c",
+    ]
     press = batches("Process").select(pl.selectors.matches("^(tbl_|fom_|SREL_|main_|ejection_)|waste"))
     for name, table, *kinds in (
         (
