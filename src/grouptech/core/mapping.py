@@ -74,7 +74,7 @@ def save_mapping(
 
 def _is_answer(option: Option) -> bool:
     """A mapping may hold a study's own settings, but never a path or an address."""
-    return option.name == "by" or not (option.shared or option.is_input or option.is_output)
+    return option.name in ("by", "skip_sheet") or not (option.shared or option.is_input or option.is_output)
 
 
 def _load(path: Path) -> dict[str, Any]:

@@ -51,6 +51,7 @@ class Shared(TypedDict, total=False):
 
     Args:
         sheet: Sheet. The sheet to read, as NAME or INPUT=NAME. Default: the one with the needed columns.
+        skip_sheet: Sheets to leave out. A sheet of the main workbook that the study must not use.
         column: Column. The header that plays a role, as ROLE=HEADER or INPUT.ROLE=HEADER. ROLE= ignores a role.
         header_row: Header row. The row of the headers, as N, N,M for two rows or 0 for none, or INPUT=N.
             Default: found.
@@ -67,6 +68,7 @@ class Shared(TypedDict, total=False):
     """
 
     sheet: Pairs
+    skip_sheet: Names
     column: Pairs
     header_row: Pairs | int | Sequence[int]
     status: Pairs

@@ -26,6 +26,8 @@ def reading_settings(declared: dict[str, Option], given: dict[str, Any]) -> Read
     files = [str(given[name]) for name in inputs if is_file(given.get(name))]
     settings = Reading(
         sheets={name or main: text for name, text in by_input(given, "sheet", inputs).items()},
+        skipped=names(given.get("skip_sheet")),
+        main_source=given.get(main),
         queries={name or main: text for name, text in by_input(given, "query", inputs).items()},
         columns=columns,
         statuses={

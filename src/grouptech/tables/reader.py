@@ -5,10 +5,11 @@ from collections.abc import Callable
 from grouptech.core.errors import Choice, InputError
 from grouptech.core.messages import _, listing, note
 from grouptech.tables.framing.table import sheet_of
+from grouptech.tables.grid import Grid
 from grouptech.tables.roles import Columns, Role, named_headers
 from grouptech.tables.settings import reading
 from grouptech.tables.sheet import Sheet, Table
-from grouptech.tables.sources import TableSource, load_grids
+from grouptech.tables.sources import TableSource, is_file, load_grids
 
 
 def read_table(source: TableSource, columns: Columns, name: str) -> Table:
@@ -48,11 +49,7 @@ def find_sheet(source: TableSource, columns: Columns, name: str) -> Sheet | None
 
 
 def all_sheets(source: TableSource, columns: Columns, name: str) -> list[Sheet]:
-    return [
-        sheet_of(grid, columns, name)
-        for grid in (columns.grids or load_grids)(source, name)
-        if grid.cells.width
-    ]
+    return [sheet_of(grid, columns, name) for grid in _grids(source, columns, name) if grid.cells.width]
 
 
 def which_sheet(sheets: list[Sheet]) -> InputError:
@@ -91,23 +88,41 @@ def recorded_together(sheets: list[Sheet]) -> list[Sheet]:
     return sheets
 
 
+def _grids(source: TableSource, columns: Columns, name: str) -> list[Grid]:
+    grids, settings = (columns.grids or load_grids)(source, name), reading()
+    if not (
+        settings.skipped and is_file(source) and is_file(main := settings.main_source) and source == main
+    ):
+        return grids
+    titles = [grid.origin.sheet for grid in grids if grid.origin.sheet is not None]
+    skipped = [
+        _title(wanted, titles, grids[0].origin.file, "skip_sheet", name) for wanted in settings.skipped
+    ]
+    return [grid for grid in grids if grid.origin.sheet not in skipped]
+
+
+def _title(wanted: str, titles: list[str], file: str, option: str, name: str) -> str:
+    if match := named_headers(wanted, titles):
+        return match[0]
+    message = _(
+        '{file} has no sheet "{sheet}". Its sheets are: {sheets}.',
+        file=file,
+        sheet=wanted,
+        sheets=listing(titles, 20),
+    )
+    raise InputError(message, input=name, option=option)
+
+
 def _candidates(source: TableSource, columns: Columns, name: str) -> list[Sheet]:
     try:
-        grids = (columns.grids or load_grids)(source, name)
+        grids = _grids(source, columns, name)
     except InputError as error:
         error.input = name
         raise
     titles = [grid.origin.sheet for grid in grids if grid.origin.sheet is not None]
     if (wanted := reading().sheets.get(name)) and titles:
-        if not (match := named_headers(wanted, titles)):
-            message = _(
-                '{file} has no sheet "{sheet}". Its sheets are: {sheets}.',
-                file=grids[0].origin.file,
-                sheet=wanted,
-                sheets=listing(titles, 20),
-            )
-            raise InputError(message, input=name, option="sheet")
-        grids = [grid for grid in grids if grid.origin.sheet == match[0]]
+        title = _title(wanted, titles, grids[0].origin.file, "sheet", name)
+        grids = [grid for grid in grids if grid.origin.sheet == title]
     filled = [grid for grid in grids if grid.cells.width]
     if not filled:
         raise InputError(_("{file} is empty.", file=grids[0].origin if grids else name), input=name)

@@ -17,6 +17,9 @@ class Reading:
     """By option and input: `encoding`, `dates`, `decimal` and `header_row`."""
     sheets: dict[str, str] = field(default_factory=dict)
     """Sheet by input name."""
+    skipped: list[str] = field(default_factory=list)
+    """Sheets of `main_source` that no input may use."""
+    main_source: Any = None
     queries: dict[str, str] = field(default_factory=dict)
     columns: dict[str, str] = field(default_factory=dict)
     """Header by "role" or "input.role"."""

@@ -7,7 +7,7 @@ from functools import cached_property
 import polars as pl
 
 from grouptech.core.errors import Choice, InputError
-from grouptech.core.messages import _, as_typed, listing, note
+from grouptech.core.messages import _, as_typed, listing, note, role_name
 from grouptech.tables.grid import UNCALCULATED, Row
 from grouptech.tables.parsing import Cells, Unreadable
 from grouptech.tables.roles import Columns, Role, header_key, named_headers
@@ -187,6 +187,8 @@ class Sheet(Cells):
 
     def _resolved(self, columns: Columns) -> dict[str, list[str]]:
         found = self.matches(columns)
+        # Should a question follow, the account shows how far the reading came.
+        self.account.roles |= {role: headers[0] for role, headers in found.items() if len(headers) == 1}
         for role, wanted in chosen_headers(columns, self.input, self.headers).items():
             if wanted and role not in found:
                 self.header_named(wanted, "column")
@@ -194,7 +196,7 @@ class Sheet(Cells):
             prefix = "" if reading().is_main(self.input) else f"{self.input}."
             problem = _(
                 "no column was recognised as {roles}. The headers are: {headers}. Add {options}.",
-                roles=listing(missing),
+                roles=listing(map(role_name, missing)),
                 headers=self._listed,
                 options=" ".join(as_typed(f"--column {prefix}{role}=HEADER") for role in missing),
             )
@@ -210,7 +212,7 @@ class Sheet(Cells):
                 problem = _(
                     "{matches} could each be {role}. The headers are: {headers}.",
                     matches=listing(f'"{header}"' for header in headers),
-                    role=role,
+                    role=role_name(role),
                     headers=self._listed,
                 )
                 choices = [

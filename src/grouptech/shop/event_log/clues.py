@@ -3,7 +3,7 @@
 import re
 
 from grouptech.core.errors import InputError
-from grouptech.core.messages import _, listing, note
+from grouptech.core.messages import _, listing, note, role_name
 from grouptech.tables.roles import Columns, header_key
 from grouptech.tables.sheet import Sheet
 from grouptech.tables.values.units import words_of
@@ -79,7 +79,7 @@ def taken(sheet: Sheet, **headers: str) -> Sheet:
                 '{place}: "{header}" was read as {role}, going by its values.',
                 place=sheet.origin,
                 header=header,
-                role=role,
+                role=role_name(role),
             )
         )
     return sheet.assign(**headers)
@@ -103,5 +103,5 @@ def which_column(sheet: Sheet, role: str, likely: list[str], otherwise: str | No
     if otherwise == "":
         choices.append(sheet.column_choice(_("none of these"), **{role: ""}))
     return sheet.question(
-        _("no column was recognised as {role}. Which one is it?", role=role), choices, None, role
+        _("no column was recognised as {role}. Which one is it?", role=role_name(role)), choices, None, role
     )
