@@ -1,11 +1,15 @@
 """Each kind of file gives the same cells."""
 
+import csv
 import io
 from pathlib import Path
 
 import pytest
 import xlsxwriter
+from hypothesis import given
+from hypothesis import strategies as st
 
+from grouptech.tables.formats import text
 from grouptech.tables.formats.markup import markup_grids
 from grouptech.tables.formats.workbook import workbook_grids
 from grouptech.tables.formats.xlsx import survey_sheets
@@ -47,3 +51,19 @@ def test_a_far_row_of_an_xml_spreadsheet():
         1: ["a"],
         9_000_000: ["b"] * 20,
     }
+
+
+@given(
+    st.lists(st.lists(st.sampled_from(["", "a", 'x"y', "1,2", "two\nlines", "车"]), max_size=4)),
+    st.integers(1, 60),
+)
+def test_text_reads_the_same_in_blocks_of_any_size(rows, size):
+    rows = [["a", "b"], *rows * 3]
+    csv.writer(stream := io.StringIO(), lineterminator="\n").writerows(rows)
+    # An inch mark is not always quoted.
+    for written in (stream.getvalue(), stream.getvalue().replace('"x""y"', 'x"y')):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(text, "_BLOCK", size)
+            grid = text.delimited_grid(text.blocks_of(written), "in", "utf-8")
+        assert filled(grid) == {n: list(filter(None, row)) for n, row in enumerate(rows, 1) if any(row)}
+        assert grid.widths.to_list() == [len(row) or 1 for row in rows]

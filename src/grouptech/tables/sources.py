@@ -16,7 +16,7 @@ from grouptech.core.running import progress
 from grouptech.tables.formats.database import is_url, read_database
 from grouptech.tables.formats.limits import MAX_FILE_BYTES, check_bytes, check_shape
 from grouptech.tables.formats.markup import markup_grids, unpacked
-from grouptech.tables.formats.text import decode, delimited_grid
+from grouptech.tables.formats.text import blocks_of, decode, delimited_grid
 from grouptech.tables.formats.workbook import workbook_grids
 from grouptech.tables.formats.xes import is_xes, xes_grid
 from grouptech.tables.grid import Grid, Origin, literal
@@ -67,24 +67,28 @@ def load_grids(source: TableSource, name: str) -> list[Grid]:
     encoding = settings.said("encoding", name) or settings.encoding
     if (path, encoding) not in settings.opened:
         with progress(_("Reading {file}", file=path.name)):
-            settings.opened[path, encoding] = _file_grids(read_bytes(path), path.name, name)
+            settings.opened[path, encoding] = _file_grids(path, name)
     grids: list[Grid] = settings.opened[path, encoding]
     return grids
 
 
-def _file_grids(data: bytes, file: str, name: str) -> list[Grid]:
+def _file_grids(path: Path, name: str) -> list[Grid]:
+    data, file = read_bytes(path), path.name
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return workbook_grids(data, file)
     if data.startswith(b"PAR1") and b"\0" in data[:1000]:
         return [_frame_grid(_read_parquet(data, file), Origin(file))]
     text, encoding = decode(unpacked(data), file, name)
+    del data
     if is_xes(text):
         return [xes_grid(text, file, encoding)]
     if text[:1000].lstrip().startswith("<") and any(
         tag in text[:200_000].lower() for tag in ("<table", ":table")
     ):
         return markup_grids(text, file, encoding)
-    return [delimited_grid(text, file, encoding)]
+    blocks = blocks_of(text)
+    del text
+    return [delimited_grid(blocks, file, encoding)]
 
 
 def _read_parquet(data: bytes, file: str) -> pl.DataFrame:

@@ -5,11 +5,13 @@ import io
 import re
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 import polars as pl
 
 from grouptech.core.errors import Choice, InputError
 from grouptech.core.messages import _
+from grouptech.core.running import check_cancelled
 from grouptech.tables.formats.limits import check_shape
 from grouptech.tables.grid import Grid, Origin
 from grouptech.tables.settings import reading
@@ -20,6 +22,8 @@ _ENCODINGS = {
     **dict.fromkeys(["big5hkscs", "cp1250", "cp1251", "cp932"], 0.5),
     **dict.fromkeys(["cp949", "iso8859-2"], 0.25),
 }
+_BLOCK = 1 << 22
+_TO_END_OF_ROW = re.compile(r'[^"]*+"(?:[^"\n]++|"[^"]*+")*+\n')
 
 
 def decode(data: bytes, file: str, name: str = "") -> tuple[str, str]:
@@ -89,27 +93,73 @@ def _beyond_ascii(data: bytes) -> bool:
     return not data.isascii() or 0 in data
 
 
-def delimited_grid(text: str, file: str, encoding: str) -> Grid:
-    if hint := re.match(r'"?sep=([,;\t|])"?[,;\t]*\n', text, re.IGNORECASE):
-        separator, text = hint[1], text[hint.end() - 1 :]
+def blocks_of(text: str) -> list[str]:
+    """The text in pieces of whole rows, which can be parsed and let go one by one."""
+    blocks, start = [], 0
+    while start < len(text):
+        end = text.find("\n", start + _BLOCK) + 1 or len(text)
+        if text.count('"', start, end) % 2:
+            closed = _TO_END_OF_ROW.match(text, end)
+            end = closed.end() if closed else len(text)
+        blocks.append(text[start:end])
+        start = end
+    return blocks or [""]
+
+
+def delimited_grid(blocks: list[str], file: str, encoding: str) -> Grid:
+    """Takes the blocks out of the list as it goes, so that a large file is never in memory twice."""
+    if hint := re.match(r'"?sep=([,;\t|])"?[,;\t]*\n', blocks[0], re.IGNORECASE):
+        separator, blocks[0] = hint[1], blocks[0][hint.end() - 1 :]
     else:
-        separator = _detect_separator(text)
+        separator = _detect_separator(blocks[0])
     # The first lines tell the size before any copy is made of the text.
-    top = csv.reader(io.StringIO(text[:100_000]), delimiter=separator)
-    check_shape(text.count("\n") or 1, max(map(len, islice(top, 50)), default=1), file)
-    bare = _without_quoted_cells(text, separator)
-    if '"' in text and bare.str.contains(rf'"|\x00[^\n{re.escape(separator)}]').item():
-        text = _requoted(text, separator, file)
-        bare = _without_quoted_cells(text, separator)
-    lines = bare.str.split("\n").explode()
-    widths = lines.str.count_matches(separator, literal=True) + 1
+    top = csv.reader(io.StringIO(blocks[0][:100_000]), delimiter=separator)
+    check_shape(sum(block.count("\n") for block in blocks) or 1, max(map(len, top), default=1), file)
+    if (widths := _widths(blocks, separator)) is None:
+        blocks[:] = blocks_of(_requoted("".join(blocks), separator, file))
+        widths = _widths(blocks, separator)
+    assert widths is not None
     width = widths.top_k(1).item()
-    check_shape(len(lines), width, file)
+    check_shape(len(widths), width, file)
+    origin = Origin(file, None, encoding, separator, "point" if separator == "," else None)
+    return replace(Grid.of(origin, _cells(blocks, separator, width)), widths=widths)
+
+
+def _cells(blocks: list[str], separator: str, width: int) -> pl.DataFrame:
     # A full-width first line of our own keeps a short title row from setting the width.
     head = separator.join(map(str, range(width)))
-    cells = pl.read_csv(f"{head}\n{text}".encode(), separator=separator, infer_schema=False)
-    origin = Origin(file, None, encoding, separator, "point" if separator == "," else None)
-    return replace(Grid.of(origin, cells), widths=widths)
+
+    def parsed(**types: Any) -> pl.DataFrame:
+        check_cancelled()
+        return pl.read_csv(f"{head}\n{blocks.pop(0)}".encode(), separator=separator, **types)
+
+    first = parsed(infer_schema=False)
+    if not blocks:
+        return first
+    # Most columns repeat a few names. They wait as codes, and then hold each name once.
+    probe = first.head(5000)
+    coded = {c.name: pl.Categories.random() for c in probe if 2 * c.n_unique() < len(c)}
+    types = dict(first.schema) | {name: pl.Categorical(names) for name, names in coded.items()}
+    pieces = [first.cast(types), *(parsed(schema=types) for _block in range(len(blocks)))]  # type: ignore[arg-type]
+    columns = pl.concat(pieces, rechunk=True).to_dict()
+    del pieces
+    for name, names in coded.items():
+        columns[name] = names.to_series().gather(columns[name].to_physical())
+    return pl.DataFrame(columns)
+
+
+def _widths(blocks: list[str], separator: str) -> pl.Series | None:
+    """How many cells each row has. None where a quote stands inside a cell."""
+    widths, ends = [], "\n" + re.escape(separator)
+    cell = f'(?:(?:"[^"]*")+|[^"{ends}]*)'
+    for block in blocks:
+        bare = pl.Series([block.removesuffix("\n")])
+        if '"' in block:
+            if not bare.str.contains(f"^{cell}(?:[{ends}]{cell})*$").item():
+                return None
+            bare = bare.str.replace_all('"[^"]*"', "")
+        widths.append(bare.str.split("\n").explode().str.count_matches(separator, literal=True) + 1)
+    return pl.concat(widths)
 
 
 def _detect_separator(text: str) -> str:
@@ -121,12 +171,6 @@ def _detect_separator(text: str) -> str:
 
     dialect = Detector().detect(sample, delimiters=candidates)
     return dialect.delimiter if dialect and dialect.delimiter else ","
-
-
-def _without_quoted_cells(text: str, separator: str) -> pl.Series:
-    if '"' not in text:
-        return pl.Series([text])
-    return pl.Series([text]).str.replace_all(rf'(?m)(^|{re.escape(separator)})"(?:[^"]|"")*"', "${1}\0")
 
 
 def _requoted(text: str, separator: str, file: str) -> str:

@@ -6,10 +6,12 @@ import sys
 import threading
 from contextlib import closing
 
+import numpy as np
 import polars as pl
 import pytest
 
 from grouptech import CaseLibrary, InputError
+from grouptech.examples.reuse import assemblies
 from grouptech.studies.reuse.library import store
 from grouptech.studies.reuse.report import contents
 
@@ -260,3 +262,22 @@ def test_a_nearly_empty_library_answers_or_explains(library, csv, only):
             assert result.headline in " ".join(repr(result).split())
             answered += 1
     assert answered >= 2
+
+
+def test_a_change_in_many_batches_stores_the_same(tmp_path, monkeypatch):
+    tables, stored = assemblies(30), []
+    for size in (10**6, 40):
+        monkeypatch.setattr("grouptech.studies.reuse.library.store.BATCH_ROWS", size)
+        library = CaseLibrary(tmp_path / f"{size}.db")
+        library.add(tables.boms.sample(fraction=1, shuffle=True, seed=0), mates=tables.mates)
+        library.add(tables.boms)
+        library.remove(tables.boms["assembly"].unique().sort()[:9].to_list())
+        library.undo()
+        with closing(sqlite3.connect(library.path)) as connection:
+            postings = {
+                feature: sorted(zip(np.frombuffer(cases, "<i4"), np.frombuffer(weights), strict=True))
+                for feature, cases, weights in connection.execute("SELECT * FROM postings")
+            }
+            stored.append((postings, sorted(connection.execute("SELECT * FROM documents"))))
+    assert stored[0] == stored[1]
+    assert len(stored[0][1]) == 60

@@ -62,7 +62,7 @@ class Additions:
                 lines = lines.with_columns(pl.col("assembly").replace(stem, name or stem))
                 added.guessed |= {} if name else {"bill": stem}
             added.tables["bill"] = lines
-        names = added.tables.get("bill", no_bills())["assembly"].unique()
+        names = added.tables.get("bill", no_bills())["assembly"].unique(maintain_order=True)
         only = name or (names[0] if len(names) == 1 else None)
         if (mates := sources.get("mates")) is not None:
             added.tables["mates"] = read_mates(narrowed(mates, "mates"), "mates", only)
@@ -90,6 +90,8 @@ class Additions:
             added.terms = read_terms(narrowed(terms, "terms"), "terms")
         if (master := sources.get("master")) is not None:
             added.corrections = read_corrections(master, "master")
+        # The files' cells would otherwise be held while the cases are stored.
+        reading().opened.clear()
         return added
 
 

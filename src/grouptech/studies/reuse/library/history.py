@@ -110,8 +110,8 @@ class Change:
 
     def _index(self, ids: pl.Series, present: bool) -> None:
         for kind, features in FEATURES.items():
-            found = features(self.store.rows(kind, ids))
-            reindex(self.store, *((found.clear(), found) if present else (found, found.clear())))
+            found = map(features, self.store.batches(kind, ids))
+            reindex(self.store, **{"new" if present else "old": found})
 
 
 @contextmanager

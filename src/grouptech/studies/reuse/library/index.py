@@ -1,5 +1,7 @@
 """The inverted index: for each feature, the cases that have it and how much of it."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -100,24 +102,32 @@ class Index:
         return Bags(starts, rows[order], postings.weights[order], postings.totals)
 
 
-def reindex(store: Store, old: pl.DataFrame, new: pl.DataFrame) -> None:
-    """Take the features `old` out of the index and put `new` in, rewriting only the postings they touch."""
+def reindex(store: Store, old: Iterable[pl.DataFrame] = (), new: Iterable[pl.DataFrame] = ()) -> None:
+    """Take the features `old` out of the index and put `new` in, rewriting only the postings they touch.
+
+    Both come a few cases at a time, and `old` is read first. Only their packed postings are held.
+    """
     gone = np.zeros(store.next_id(), bool)
-    gone[old["id"].to_numpy()] = True
-    added = new.group_by("feature").agg("id", "weight")
-    touched = pl.concat(
-        [added, old.select("feature").unique().join(added, on="feature", how="anti")], how="diagonal"
-    )
-    for batch in touched.sort("feature").iter_slices(2000):
+    added: dict[str, tuple[bytearray, bytearray]] = defaultdict(lambda: (bytearray(), bytearray()))
+    touched: set[str] = set()
+    for features in old:
+        gone[features["id"].to_numpy()] = True
+        touched.update(features["feature"].unique())
+    for features in new:
+        batch = features.group_by("feature").agg("id", "weight")
+        ids, weights = batch["id"].explode().to_numpy(), batch["weight"].explode().to_numpy()
+        ids, weights = ids.astype(_CASES), weights.astype(_WEIGHTS)
+        ends = batch["id"].list.len().cum_sum().to_list()
+        for feature, start, end in zip(batch["feature"], [0, *ends], ends, strict=False):
+            added[feature][0].extend(ids[start:end].data)
+            added[feature][1].extend(weights[start:end].data)
+    for names in pl.Series([*touched | added.keys()], dtype=pl.String).sort().to_frame().iter_slices(500):
         check_cancelled()
         select = f"SELECT feature, cases, weights FROM postings WHERE feature {AMONG}"
-        stored = {feature: rest for feature, *rest in store.among(select, batch["feature"])}
-        ids = batch["id"].explode().drop_nulls().to_numpy().astype(_CASES)
-        weights = batch["weight"].explode().drop_nulls().to_numpy().astype(_WEIGHTS)
-        ends = batch["id"].list.len().fill_null(0).cum_sum().to_list()
+        stored = {feature: rest for feature, *rest in store.among(select, names.to_series())}
         rows = []
-        for feature, start, end in zip(batch["feature"], [0, *ends], ends, strict=False):
-            cases, amounts = ids[start:end].tobytes(), weights[start:end].tobytes()
+        for feature in names.to_series():
+            cases, amounts = map(bytes, added.pop(feature, (b"", b"")))
             if feature in stored:
                 with decoding():
                     before = np.frombuffer(stored[feature][0], _CASES)

@@ -22,6 +22,8 @@ from grouptech.studies.reuse.inputs.mates import MATE_ROW
 VERSION = 2
 APPLICATION_ID = 0x47544C42
 WAIT_SECONDS = 120
+BATCH_ROWS = 200_000
+_HELD_KB = 64_000
 
 ROWS: dict[Kind, pl.Schema] = {"bill": LINE, "mates": MATE_ROW, "steps": STEP_ROW}
 
@@ -102,27 +104,29 @@ class Store:
             frame = bodies.with_columns(pl.col("body").str.json_decode(lists)).unnest("body")
             return frame.with_columns(blanks).explode(schema.names())
 
+    def batches(self, kind: Kind, ids: pl.Series) -> Iterator[pl.DataFrame]:
+        """`rows`, a few cases at a time."""
+        sizes = self.cases_with("id", ids).select("id", size=kind).filter(pl.col("size") > 0)
+        return (self.rows(kind, batch) for batch in in_batches(sizes))
+
     def put(self, kind: Kind, rows: pl.DataFrame) -> None:
         """Replace the rows of one kind for each `id` in `rows`."""
         filled = [name for name in ROWS[kind] if rows[name].null_count() < rows.height]
-        for batch in rows.group_by("id").agg(filled).sort("id").iter_slices(5000):
-            check_cancelled()
-            bodies = batch.select("id", pl.struct(filled).struct.json_encode())
-            stored = dict(
-                self.among(
-                    f"SELECT id, body FROM documents WHERE kind = '{kind}' AND id {AMONG}", batch["id"]
-                )
-            )
-            sizes = batch[filled[0]].list.len()
-            new = [
-                (size, *row)
-                for size, row in zip(sizes, bodies.rows(), strict=True)
-                if _differs(row[1], stored.get(row[0]))
-            ]
-            self.connection.executemany(
-                f"REPLACE INTO documents VALUES ('{kind}', ?, ?)", (row[1:] for row in new)
-            )
-            self.connection.executemany(f"UPDATE cases SET {kind} = ? WHERE id = ?", (row[:2] for row in new))
+        batch = rows.group_by("id").agg(filled).sort("id")
+        bodies = batch.select("id", pl.struct(filled).struct.json_encode())
+        stored = dict(
+            self.among(f"SELECT id, body FROM documents WHERE kind = '{kind}' AND id {AMONG}", batch["id"])
+        )
+        sizes = batch[filled[0]].list.len()
+        new = [
+            (size, *row)
+            for size, row in zip(sizes, bodies.rows(), strict=True)
+            if _differs(row[1], stored.get(row[0]))
+        ]
+        self.connection.executemany(
+            f"REPLACE INTO documents VALUES ('{kind}', ?, ?)", (row[1:] for row in new)
+        )
+        self.connection.executemany(f"UPDATE cases SET {kind} = ? WHERE id = ?", (row[:2] for row in new))
 
     def terms(self) -> pl.DataFrame:
         rows = self.connection.execute("SELECT term, kind, same_as FROM terms ORDER BY kind, key").fetchall()
@@ -146,6 +150,13 @@ class Store:
     def forget_derived(self) -> None:
         self.connection.execute("DELETE FROM derived")
         self.connection.execute("INSERT INTO derived VALUES ('edition', ?)", [uuid.uuid4().bytes])
+
+
+def in_batches(cases: pl.DataFrame) -> Iterator[pl.Series]:
+    """Runs of the cases' `id` whose `size` comes to about `BATCH_ROWS`, so that memory does not grow with a change."""
+    for _number, batch in cases.group_by(pl.col("size").cum_sum() // BATCH_ROWS, maintain_order=True):
+        check_cancelled()
+        yield batch["id"]
 
 
 def _differs(body: str, stored: str | None) -> bool:
@@ -203,9 +214,9 @@ def _opened(
         raise InputError(message, input="library")
     try:
         with closing(sqlite3.connect(path, timeout=0.1, isolation_level=None)) as connection:
-            # Changes stay in memory until the commit, so readers go on meanwhile. A write-ahead log would
-            # do that too, but is unsafe on the network drives where plants keep shared files.
-            _patiently(connection, "PRAGMA cache_spill = OFF", wait)
+            # All but the largest changes stay in memory until the commit, so readers go on meanwhile. A
+            # write-ahead log would do that too, but is unsafe on the network drives where plants keep shared files.
+            _patiently(connection, f"PRAGMA cache_size = -{_HELD_KB}", wait)
             _patiently(connection, begin, wait)
             if _patiently(connection, "SELECT count(*) FROM sqlite_master", wait).fetchone()[0]:
                 _check_format(connection, path)

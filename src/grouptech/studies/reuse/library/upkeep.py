@@ -1,7 +1,8 @@
 """Changing the library: cases are added, replaced and removed, and the index is kept in step."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
+import numpy as np
 import polars as pl
 
 from grouptech.core.errors import Choice, InputError
@@ -10,7 +11,7 @@ from grouptech.core.running import progress
 from grouptech.studies.reuse.inputs.additions import Kind
 from grouptech.studies.reuse.inputs.bills import name_revisions, revision_name
 from grouptech.studies.reuse.library.index import reindex
-from grouptech.studies.reuse.library.store import AMONG, Store
+from grouptech.studies.reuse.library.store import AMONG, Store, in_batches
 from grouptech.studies.reuse.methods.retrieval.features import bill_features, mate_features
 from grouptech.studies.reuse.methods.text.words import tokens
 from grouptech.tables import match_names
@@ -22,34 +23,39 @@ FEATURES: dict[Kind, Callable[[pl.DataFrame], pl.DataFrame]] = {
 }
 
 
-def add_cases(store: Store, tables: Mapping[Kind, pl.DataFrame], in_order: bool) -> pl.DataFrame:
-    """Store each assembly's rows in place of those of the same kind. Returns `id`, `kind` and `replaced`."""
+def add_cases(store: Store, tables: dict[Kind, pl.DataFrame], in_order: bool) -> pl.DataFrame:
+    """Store each assembly's rows in place of those of the same kind. Returns `id`, `kind` and `replaced`.
+
+    The tables are taken out of `tables`, which lets go of their memory.
+    """
     changes = [pl.DataFrame(schema={"id": pl.Int32, "kind": pl.String, "replaced": pl.Boolean})]
     earlier: dict[str, str] = {}
-    for kind, given in tables.items():
+    for kind in list(tables):
         with progress(_("Storing the cases")):
             if kind == "bill":
-                rows = _as_bills_of_cases(store, given)
-                earlier = (
-                    dict(zip(name_key(given["assembly"]), rows["assembly"], strict=True))
-                    if rows["revision"].count()
-                    else {}
-                )
+                rows, earlier = _as_bills_of_cases(store, tables.pop(kind))
             else:
-                rows = _joined_to_bills(store, kind, given, earlier)
-            cases = _cases_for(store, rows["assembly"], in_order)
-            rows = rows.join(cases.select("assembly", "id"), on="assembly", maintain_order="left")
+                rows = _joined_to_bills(store, kind, tables.pop(kind), earlier)
+            runs = rows.drop_in_place("assembly").rle().struct.unnest()
+            cases = _cases_for(store, runs["value"], in_order)
+            ids = runs["value"].replace_strict(cases["assembly"], cases["id"], return_dtype=pl.Int32)
+            rows = rows.with_columns(id=np.repeat(ids.to_numpy(), runs["len"].to_numpy()))
             if features := FEATURES.get(kind):
-                reindex(
-                    store, features(store.rows(kind, cases.filter(pl.col(kind) > 0)["id"])), features(rows)
-                )
-            store.put(kind, rows)
-            if kind == "bill" and (rows["revision"].count() or cases["revision"].count()):
-                revisions = rows.group_by("id").agg(pl.col("revision").drop_nulls().first())
-                update = "UPDATE cases SET revision = ?2 WHERE id = ?1 AND revision IS NOT ?2"
-                store.connection.executemany(update, revisions.rows())
+                old = map(features, store.batches(kind, cases["id"]))
+                reindex(store, old, map(features, _batches(rows)))
+            for batch in _batches(rows):
+                store.put(kind, batch)
+                if kind == "bill" and (batch["revision"].count() or cases["revision"].count()):
+                    revisions = batch.group_by("id").agg(pl.col("revision").drop_nulls().first())
+                    update = "UPDATE cases SET revision = ?2 WHERE id = ?1 AND revision IS NOT ?2"
+                    store.connection.executemany(update, revisions.rows())
         changes.append(cases.select("id", kind=pl.lit(kind), replaced=pl.col(kind) > 0).unique())
     return pl.concat(changes)
+
+
+def _batches(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    for ids in in_batches(rows.group_by("id").len("size").sort("id")):
+        yield rows.filter(pl.col("id").is_between(ids[0], ids[-1]))
 
 
 def refuse_namesakes(store: Store, kind: Kind, rows: pl.DataFrame, name: str) -> None:
@@ -84,8 +90,7 @@ def add_terms(store: Store, terms: pl.DataFrame) -> int:
 
 def remove_cases(store: Store, ids: pl.Series) -> None:
     for kind, features in FEATURES.items():
-        old = features(store.rows(kind, ids))
-        reindex(store, old, old.clear())
+        reindex(store, old=map(features, store.batches(kind, ids)))
     store.among(f"DELETE FROM documents WHERE id {AMONG}", ids)
     store.among(f"DELETE FROM cases WHERE id {AMONG}", ids)
 
@@ -121,8 +126,11 @@ def _cases_for(store: Store, assemblies: pl.Series, in_order: bool) -> pl.DataFr
     return names.join(store.cases_with("key", names["key"]).drop("assembly"), on="key")
 
 
-def _as_bills_of_cases(store: Store, lines: pl.DataFrame) -> pl.DataFrame:
-    """The lines under the names of their cases. A stored earlier revision makes way, and keeps its plan."""
+def _as_bills_of_cases(store: Store, lines: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, str]]:
+    """The lines under the names of their cases, and by key the cases of those with revisions.
+
+    A stored earlier revision makes way, and keeps its plan.
+    """
     waiting = store.cases_without_bill()
     if waiting.height:
         names = lines["assembly"].unique()
@@ -134,7 +142,7 @@ def _as_bills_of_cases(store: Store, lines: pl.DataFrame) -> pl.DataFrame:
         )
         _rename(store, waiting.with_columns(assembly=spelled).drop_nulls("assembly"))
     if not lines["revision"].count():
-        return lines
+        return lines, {}
     incoming = lines.drop_nulls("revision").unique("assembly").select("assembly", "revision")
     incoming = incoming.with_columns(key=name_key(incoming["assembly"]))
     stored = store.cases_with("key", incoming["key"]).drop("assembly")
@@ -142,7 +150,8 @@ def _as_bills_of_cases(store: Store, lines: pl.DataFrame) -> pl.DataFrame:
     earlier = name_revisions(stored, incoming).join(stored, on=["id", "assembly"], how="anti")
     remove_cases(store, store.cases_with("key", name_key(earlier["assembly"]))["id"])
     _rename(store, earlier)
-    return name_revisions(lines, stored)
+    named = name_revisions(lines, stored)
+    return named, dict(zip(name_key(lines["assembly"]), named["assembly"], strict=True))
 
 
 def _joined_to_bills(

@@ -58,7 +58,9 @@ def exploded(table: Table, *, tops_only: bool) -> pl.DataFrame:
         nested = pl.col("parent").count().over("assembly") > 0
         trees = [_each_by_itself(table, lines.filter(nested))] if lines["parent"].count() else []
         return pl.concat([*trees, lines.filter(~nested)], how="diagonal")
-    if not lines["part"].is_in(lines["assembly"].unique().implode()).any():
+    # Out of order, Polars would take 30 bytes a row to find a few names.
+    parts, assemblies = (lines[name].unique(maintain_order=True) for name in ("part", "assembly"))
+    if not parts.is_in(assemblies.implode()).any():
         return lines
     lines = _without_cycles(table, lines)
     tops = lines.with_columns(parent=pl.lit(None, pl.String))
