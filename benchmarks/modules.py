@@ -99,13 +99,23 @@ def variety():
     Twenty generated families a row, each with 48 components and six attributes, of which two drive nothing. A slip
     is a product that departs from its component's rule. These seeds had no part in setting the method's constants.
     """
-    for products, slips in ((6, 0), (8, 0), (12, 0), (12, 0.05), (30, 0), (30, 0.05)):
+    for products, slips, forgetful in (
+        (6, 0, False),
+        (12, 0, False),
+        (12, 0.05, False),
+        (12, 0, True),
+        (30, 0, False),
+        (30, 0.05, False),
+        (30, 0, True),
+    ):
+        families = [planted_variety(products, 48, slips=slips, seed=seed) for seed in range(100, 120)]
         rows = pl.concat(
-            judged(planted_variety(products, 48, slips=slips, seed=seed)) for seed in range(100, 120)
+            judged(own, 1 + place % 4 if forgetful else None) for place, own in enumerate(families)
         )
         yield {
             "Products": products,
             "Slips, %": 100 * slips,
+            "One driver not given": forgetful,
             "Classed right, %": 100 * (rows["kind"] == rows["found"]).mean(),
             "Driven variety proposed, %": 100 * rows.filter(kind="driven")["proposed"].mean(),
             "Unexplained variety proposed, %": 100 * rows.filter(kind="unexplained")["proposed"].mean(),

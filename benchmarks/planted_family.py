@@ -146,9 +146,13 @@ def planted_variety(
     )
 
 
-def judged(family: PlantedVariety) -> pl.DataFrame:
-    """The truth, beside the kind that was `found`, its `driver`, and whether it was `proposed`."""
-    plan = gt.find_modules(family.interactions, products=family.products, attributes=family.attributes)
+def judged(family: PlantedVariety, forgotten: int | None = None) -> pl.DataFrame:
+    """The truth, beside the kind that was `found`, its `driver`, and whether it was `proposed`.
+
+    `forgotten` is the position of a column of the attributes that is not given.
+    """
+    attributes = family.attributes.drop([] if forgotten is None else pl.nth(forgotten))
+    plan = gt.find_modules(family.interactions, products=family.products, attributes=attributes)
     proposed = pl.col("component").is_in(plan.standardise["component"].implode())
     return family.truth.join(
         plan.variety.select("component", "driver", found="kind"), on="component"

@@ -59,7 +59,7 @@ class Workbook:
             sheet, piece = self.add_sheet(title), table.slice(start, _MAX_ROWS)
             for index, (width, _properties) in enumerate(looks):
                 sheet.set_column(index, index, width, styles[index])
-                sheet.write_string(0, index, _cell_text(labels[index].title), heading)
+                sheet.write_string(0, index, cell_text(labels[index].title), heading)
             sheet.freeze_panes(1, 1)
             sheet.repeat_rows(0)
             sheet.set_landscape()
@@ -128,19 +128,19 @@ def _add_summary(book: Workbook, result: Content) -> None:
         sheet.set_row(row, 1.45 * size * (1 + cell_len(text) * size // 1250))
         style = book.style(text_wrap=True, font_size=size, bold=bold)
         sheet.merge_range(row, 0, row, 2, "", style)
-        sheet.write_string(row, 0, _cell_text(text), style)
+        sheet.write_string(row, 0, cell_text(text), style)
         row += 1
 
     def figure(title: str, value: str | float, about: str, form: str = "@") -> None:
         nonlocal row
-        sheet.write_string(row, 0, _cell_text(title), book.style(bold=True, text_wrap=True))
+        sheet.write_string(row, 0, cell_text(title), book.style(bold=True, text_wrap=True))
         style = book.style(num_format=form, align="right", text_wrap=True)
         if isinstance(value, str):
-            sheet.write_string(row, 1, _cell_text(value), style)
+            sheet.write_string(row, 1, cell_text(value), style)
         else:
             sheet.write_number(row, 1, value, style)
         sheet.write_string(
-            row, 2, _cell_text(about), book.style(font_color="#595959", indent=1, text_wrap=True)
+            row, 2, cell_text(about), book.style(font_color="#595959", indent=1, text_wrap=True)
         )
         row += 1
 
@@ -183,6 +183,6 @@ def _worded(column: pl.Series, words: Any) -> pl.Series:
     return pl.Series(column.name, [value if value is None else str(value) for value in column], pl.String)
 
 
-def _cell_text(text: str) -> str:
+def cell_text(text: str) -> str:
     # XlsxWriter would write <r>…</r> into the sheet as raw XML.
     return shortened(text + " " if text.endswith("</r>") else text, MAX_TEXT)

@@ -366,3 +366,21 @@ def test_the_workbook_has_the_sorted_matrix_with_its_kinds(tmp_path):
     assert sheet.columns[2:] == sheet["Component"].to_list() == result.components["component"].to_list()
     assert sheet.filter(Component="Roller transport")["Motor"].item() == "spatial 2, energy 2"
     assert sheet.filter(Component="Motor")["Roller transport"].item() == "spatial 2"
+
+
+def test_the_sorted_matrix_is_shaded_by_kind_and_can_be_read_back(tmp_path):
+    import openpyxl
+
+    result = gt.find_modules(banknote_sorter()["Interactions"])
+    result.save(tmp_path / "sorter.xlsx")
+    fills = {}
+    for row in openpyxl.load_workbook(tmp_path / "sorter.xlsx")["Sorted matrix"].iter_rows(
+        min_row=2, min_col=3
+    ):
+        for cell in (cell for cell in row if cell.value):
+            fills.setdefault("several" if "," in cell.value else cell.value.split()[0], set()).add(
+                cell.fill.fgColor.rgb
+            )
+    assert len(fills) > 2 and sum(map(len, fills.values())) == len(set.union(*fills.values())) == len(fills)
+    again = gt.find_modules(tmp_path / "sorter.xlsx", sheet="Sorted matrix")
+    assert again.metrics["coordination_cost"] == result.metrics["coordination_cost"]

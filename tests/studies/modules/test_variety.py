@@ -4,6 +4,7 @@ import pytest
 
 import grouptech as gt
 from benchmarks.planted_family import judged, planted_variety
+from grouptech.studies.modules.methods.forgotten import differing_ratings
 
 
 @pytest.mark.parametrize("products", [12, 30])
@@ -133,13 +134,68 @@ def test_a_part_for_the_top_of_two_scales_is_not_proposed():
 
 def test_components_that_vary_together_hint_at_a_missing_attribute():
     plan = family(SIZES, fan="ABBAABBABAAB", relay="CDDCCDDCDCCD", knob="EEFFFEEFEFFE")
-    found = plan.standardise.select("component", "action", "varies_with").rows()
-    assert sorted(found) == [
-        ("fan", "check", "relay"),
-        ("knob", "one_variant", None),
-        ("relay", "check", "fan"),
-    ]
+    assert dict(plan.variety["component", "varies_with"].rows()) == {
+        "fan": "relay",
+        "relay": "fan",
+        "knob": None,
+    }
+    assert plan.standardise["component"].to_list() == ["knob"]
+    assert "An attribute seems to be missing, which would explain fan, relay" in plan.headline
     assert "Standardising knob would" in plan.headline and "nothing besides Size, Voltage" in plan.headline
+
+
+def test_what_follows_a_forgotten_attribute_is_seldom_proposed():
+    rows = pl.concat(judged(planted_variety(12, 48, seed=seed), 1 + seed % 4) for seed in range(50, 58))
+    assert rows.filter(kind="driven", found="unexplained")["proposed"].mean() <= 0.1
+    assert rows.filter(kind="unexplained")["proposed"].mean() >= 0.85
+
+
+@pytest.mark.parametrize("forgotten", ["Phase", "Capacity (kW)"])
+def test_heat_pumps_keep_their_parts_when_an_attribute_is_forgotten(cases, forgotten):
+    table = pl.read_csv(cases / "heat-pump-attributes.csv").drop(forgotten)
+    plan = gt.find_modules(
+        cases / "heat-pump-links.csv", products=cases / "heat-pump-bills.csv", attributes=table
+    )
+    assert set(plan.standardise.filter(pl.col("action") != "check")["component"]) <= {
+        "Flow sensor",
+        "Safety valve",
+    }
+
+
+def test_a_piece_of_the_products_names_may_be_the_missing_attribute():
+    names = [f"P{number}{'-EX' * (number in (1, 4, 6, 11))}" for number in range(12)]
+    uses = pl.DataFrame(
+        {"product": names, "component": "gland", "variant": [name[-1] == "X" for name in names]}
+    )
+    plan = gt.find_modules(
+        pl.DataFrame({"source": ["gland"], "target": ["lid"]}),
+        products=uses.with_columns(variant=pl.format("G-{}", "variant")),
+        attributes=pl.DataFrame({"product": names, **SIZES}),
+    )
+    assert plan.standardise.is_empty()
+    assert plan.variety["varies_with"].item() == "EX in the product's name"
+
+
+@pytest.mark.parametrize(
+    ("descriptions", "ratings"),
+    [
+        (["Heater 400 V 3kW", "Heater 230V 3 kW"], "230V / 400 V"),
+        (["Valve DN32", "Valve dn 25"], "dn 25 / DN32"),
+        (["加热器230伏", "加热器400伏"], "230伏 / 400伏"),
+        (["Safety valve Caleffi 3bar", "Safety valve Watts 3,0 bar"], None),
+        (["400477A", "400607A", "Sensor VTY10 B", "Sensor VTY20 B"], None),
+        (["Relay 24V", "Relay, other make"], None),
+    ],
+)
+def test_parts_that_state_different_ratings_are_told_apart(descriptions, ratings):
+    assert differing_ratings(descriptions) == ratings
+
+
+def test_a_near_fit_is_not_proposed_where_other_rules_have_exceptions_too():
+    attributes, near = {"Size": np.repeat([10, 20, 30, 40], 3), "Voltage": [230, 400] * 6}, "ABABCBABCBAA"
+    tidy = family(attributes, shaft="AAABBBCCCDDD", seal="AAAAAABBBCCC", relay=near)
+    untidy = family(attributes, shaft="AAABBBCCCDDA", seal="AAAAAABBBCCA", relay=near)
+    assert (tidy.standardise["component"].to_list(), untidy.standardise.height) == (["relay"], 0)
 
 
 def test_each_needed_variant_says_what_it_serves_and_what_it_duplicates():

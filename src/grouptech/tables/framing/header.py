@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from itertools import chain, pairwise, zip_longest
 from typing import NamedTuple
 
@@ -117,13 +118,13 @@ class HeaderFinder:
         first_full = next((place for place in rows if len(filled[place]) >= enough), rows[0])
         if not any(role.required for role in self.columns.roles.values()):
             return self._below_titles(first_full, filled)
-        best, most = first_full, 0
+        best, most, heads_values = first_full, 0, cache(self._heads_values)
         for place in rows:
             cells = filled[place]
             if len(cells) > WIDEST and place > first_full:
                 break
             # The cells of a row of data may be words such as "Item" and "Pieces".
-            if place > first_full and not is_wordy(cells) and self._heads_values(first_full) > 1:
+            if place > first_full and not is_wordy(cells) and heads_values(first_full) > 1:
                 continue
             found = self.roles(cells)
             score = len(found) + (0 if self.columns.missing(found) else _COMPLETE)

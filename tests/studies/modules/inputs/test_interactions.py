@@ -101,6 +101,29 @@ def test_a_matrix_without_names_is_numbered(csv):
     assert entries(csv("0,2,0|1,0,0|0,3,0")) == {("2", "1"): 2, ("1", "2"): 1, ("2", "3"): 3}
 
 
+@pytest.mark.parametrize("seed", range(40))
+def test_a_matrix_without_names_is_read_whatever_its_marks(csv, seed):
+    rng, size = np.random.default_rng(seed), 4 + seed % 7
+    marks, zero = [["1"], ["x"], ["1", "2", "3"], ["0.5", "9", "40"]][seed % 4], rng.choice(["0", ""])
+    filled = (rng.random((size, size)) < 0.4) | np.roll(np.eye(size, dtype=bool), 1, axis=0)
+    cells = np.where(filled, rng.choice(marks, filled.shape), zero)
+    np.fill_diagonal(cells, rng.choice([zero, "1", "-", "x"]))
+    wanted = {(str(column + 1), str(row + 1)) for row, column in np.argwhere(filled) if row != column}
+    assert entries(csv("|".join(map(",".join, cells)))).keys() == wanted
+
+
+def test_a_triangle_without_names_keeps_its_empty_row_and_column(csv):
+    assert entries(csv(",,,|x,,,|x,,,|,x,x,")).keys() >= {("1", "2"), ("1", "3"), ("2", "4"), ("3", "4")}
+
+
+def test_edges_that_could_be_numbers_or_weights_are_asked_about(csv):
+    path = csv("0,1,2,3|1,0,1,0|2,1,0,0|3,0,0,0")
+    with pytest.raises(gt.InputError, match="first row and column hold the same numbers") as asked:
+        gt.find_modules(path)
+    found = [gt.find_modules(path, **choice.options).metrics["components"] for choice in asked.value.choices]
+    assert found == [3, 4]
+
+
 def test_frames_are_read_like_files():
     values = np.array([[0, 1, 0, 0], [1, 0, 1, 0], [0, 0, 0, 0], [0, 0, 1, 0]])
     assert entries(pd.DataFrame(values, NAMES, NAMES)) == CLEAN

@@ -17,13 +17,14 @@ from grouptech.studies.modules.inputs.entries import (
 from grouptech.studies.modules.inputs.layouts import split_lines, with_plain_header
 from grouptech.studies.modules.inputs.link_columns import ROLES
 from grouptech.studies.modules.inputs.links import read_links
+from grouptech.studies.modules.inputs.nameless import matrix_grids
 from grouptech.studies.modules.inputs.square import Square, explain_misfit, filled_cells, find_square
 from grouptech.tables import Columns, Sheet, TableSource, read_sheet
 from grouptech.tables.framing.table import sheet_of
 from grouptech.tables.reader import recorded_together, which_sheet
 from grouptech.tables.roles import named_headers
 from grouptech.tables.settings import reading
-from grouptech.tables.sources import is_file, load_grids
+from grouptech.tables.sources import is_file
 from grouptech.tables.values.names import join_spellings, name_key
 
 _VERSION = re.compile(
@@ -44,6 +45,7 @@ INTERACTIONS = Columns(
     other_shape=is_matrix,
     sheet_names="interactions, interfaces, dsm, mates, 矩阵, 关联矩阵, 交互",
     kinds=["interactions"],
+    grids=matrix_grids,
 )
 
 
@@ -83,7 +85,9 @@ def _layer_sheets(source: TableSource, name: str) -> dict[str, Layer]:
     """The matrices of a workbook that has one for each kind, by the titles of their sheets."""
     if not is_file(source):
         return {}
-    grids = {str(g.origin.sheet): g for g in load_grids(source, name) if g.cells.height > 1 and not g.hidden}
+    grids = {
+        str(g.origin.sheet): g for g in matrix_grids(source, name) if g.cells.height > 1 and not g.hidden
+    }
     said = reading().sheets.get(name)
     if len(grids) < 2 or (said and ("+" not in said or said in grids)):
         return {}

@@ -11,6 +11,7 @@ import polars as pl
 
 from grouptech.core.arrays import Ints
 from grouptech.core.messages import _, listing, note
+from grouptech.tables.grid import unique_headers
 from grouptech.tables.joining import match_names
 from grouptech.tables.roles import Role, header_key
 from grouptech.tables.sheet import Sheet
@@ -22,7 +23,7 @@ _TOTALS = ("total", "sum", "summe", "合计", "总计")
 LABEL_COLUMNS = 8
 _CELLS_AT_ONCE = 2_000_000
 _OUTLINE = r"^\d{1,3}(?:[.,]\d{1,3})*$"
-_PLAIN_MARK = rf"[-+]?[\d.,]+|[{''.join(TICKS)}X-]"
+PLAIN_MARK = rf"[-+]?[\d.,]+|[{''.join(TICKS)}X-]"
 
 
 class Square(NamedTuple):
@@ -55,6 +56,8 @@ def named_square(sheet: Sheet) -> Square | None:
         return None
     labels = {header: sheet.text(header) for header in headers[: min(LABEL_COLUMNS, len(headers) - height)]}
     for header, column in labels.items():
+        if column.has_nulls():
+            continue
         if body := _columns_of(sheet, column, after=header) or _in_row_order(sheet, column, labels):
             return _named(sheet, labels, body, header)
     for counted in countings(height):
@@ -116,10 +119,6 @@ def filled_cells(sheet: Sheet, square: Square) -> Cells:
         texts.append(as_text(cells.gather(filled)))
     index = np.concatenate(found)
     rows, columns = index % height + square.first_row, places[index // height]
-    if _headerless(sheet):
-        top = {place: cell for place, cell in enumerate(sheet.raw_headers) if cell}
-        rows, columns = np.append(rows, [0] * len(top)), np.append(columns, list(top))
-        texts.append(pl.Series(list(top.values()), dtype=pl.String))
     off = rows != columns
     return Cells(rows[off].astype(np.int64), columns[off].astype(np.int64), pl.concat(texts).filter(off))
 
@@ -173,7 +172,7 @@ def _is_lost_column(sheet: Sheet, header: str) -> bool:
 
 
 def holds_marks(column: pl.Series) -> bool:
-    return bool(column.str.contains(f"^(?:{_PLAIN_MARK})$").all())
+    return bool(column.str.contains(f"^(?:{PLAIN_MARK})$").all())
 
 
 def _named(sheet: Sheet, labels: dict[str, pl.Series], body: dict[str, int], key: str | None) -> Square:
@@ -239,24 +238,12 @@ def _staircase(sheet: Sheet) -> Square | None:
     return None
 
 
-def _headerless(sheet: Sheet) -> bool:
-    return (
-        sheet.frame.width == sheet.frame.height + 1 > 2
-        and all(re.fullmatch(_PLAIN_MARK, cell or "0") for cell in sheet.raw_headers)
-        and len(set(sheet.raw_headers)) < sheet.frame.width
-        and holds_marks(sheet.text(sheet.headers[0]))
-    )
-
-
 def _without_row_names(sheet: Sheet) -> Square | None:
+    if sheet.frame.width != sheet.frame.height or not holds_marks(sheet.text(sheet.headers[0])):
+        return None
     body = {header: place for place, header in enumerate(sheet.headers)}
-    if _headerless(sheet):
+    if sheet.headers == unique_headers([None] * len(body)):
         note(_("The matrix has no names, so its components are numbered from 1."))
-        return Square([str(place + 1) for place in body.values()], body, 1)
-    if sheet.frame.width == sheet.frame.height and holds_marks(sheet.text(sheet.headers[0])):
-        if not any(sheet.raw_headers):
-            note(_("The matrix has no names, so its components are numbered from 1."))
-            return Square([str(place + 1) for place in body.values()], body)
-        note(_("The rows have no names, so they were taken to be in the order of the columns."))
-        return Square(sheet.headers, body)
-    return None
+        return Square(countings(len(body))[0], body)
+    note(_("The rows have no names, so they were taken to be in the order of the columns."))
+    return Square(sheet.headers, body)

@@ -42,8 +42,8 @@ class Evidence(NamedTuple):
     """That some attribute drives the choice, against that none does."""
     drivers: tuple[int, ...]
     """The one or two attributes of the likeliest explanation."""
-    exact: bool
-    """That explanation is a rule without exceptions."""
+    misses: int | None
+    """The products that depart from that explanation, if it is a rule."""
     possible: bool
     """Some rule fits without exceptions, though perhaps only by chance."""
 
@@ -99,12 +99,12 @@ class Rules:
         if possible.any() and odds.sum() < 1:
             best = int(np.argmax(odds[: len(possible)] * possible))
         if best >= len(misses):
-            return Evidence(float(odds.sum()), (best - len(misses),), False, bool(possible.any()))
+            return Evidence(float(odds.sum()), (best - len(misses),), None, bool(possible.any()))
         # The attribute that comes closest on its own is named first.
         drivers = sorted(
             self._drivers[best], key=lambda a: -factors[[d == (a,) for d in self._drivers]].max()
         )
-        return Evidence(float(odds.sum()), tuple(drivers), not misses[best], bool(possible.any()))
+        return Evidence(float(odds.sum()), tuple(drivers), int(misses[best]), bool(possible.any()))
 
     def _tendencies(self, variants: Ints) -> Floats:
         """For each attribute, the Bayes factor bound (Sellke et al. 2001) of an analysis of variance by variant.

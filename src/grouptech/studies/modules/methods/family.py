@@ -124,7 +124,7 @@ class Family:
 
     @cached_property
     def standardise(self) -> pl.DataFrame:
-        return standardising(self.choices, self.components, self.part_cost)
+        return standardising(self.choices, self.components, self.bills.parts, self.part_cost)
 
     @property
     def _status(self) -> pl.Expr:

@@ -3,20 +3,24 @@
 import polars as pl
 
 from grouptech.studies.modules.inputs.attributes import VALUES, Attributes
+from grouptech.studies.modules.methods.forgotten import differing_ratings
 
 _DEARER = 1.5
 """A part that costs this many times the kept one may well be the stronger."""
 
 
-def standardising(choices: pl.DataFrame, variety: pl.DataFrame, part_cost: float | None) -> pl.DataFrame:
+def standardising(
+    choices: pl.DataFrame, variety: pl.DataFrame, parts: pl.DataFrame, part_cost: float | None
+) -> pl.DataFrame:
     """For each component with unexplained variants: keep the one with most volume, and what that brings, best first.
 
-    A dearer part is charged in full. A cheaper one earns nothing, since it has yet to prove good enough.
+    A dearer part is charged in full. A cheaper one earns nothing, since it has yet to prove good enough. Parts
+    that state different ratings come last: an attribute that was not given may call for them.
     """
-    unexplained = variety.filter(pl.col("could_be").is_null(), kind="unexplained")
-    lines = choices.join(
-        unexplained.select("component", "varies_with"), on="component", maintain_order="left"
+    unexplained = variety.filter(
+        pl.col("could_be").is_null(), pl.col("varies_with").is_null(), kind="unexplained"
     )
+    lines = choices.join(unexplained.select("component"), on="component", maintain_order="left")
     kept = (
         lines.group_by("component", "variant", maintain_order=True)
         .agg(pl.col("share").sum().round(12), pl.col("price").mean(), pl.col("parts").first(), pl.len())
@@ -30,7 +34,7 @@ def standardising(choices: pl.DataFrame, variety: pl.DataFrame, part_cost: float
     changes = (
         lines.join(kept, on="component", maintain_order="left")
         .filter(pl.col("variant") != pl.col("keep_variant"))
-        .group_by("component", "module", "varies_with", "keep_variant", maintain_order=True)
+        .group_by("component", "module", "keep_variant", maintain_order=True)
         .agg(
             extra_cost=pl.when(~yearly.has_nulls()).then(yearly.sum()),
             drop=pl.col("parts").list.set_difference("kept_parts").explode().drop_nulls().unique().sort(),
@@ -45,8 +49,16 @@ def standardising(choices: pl.DataFrame, variety: pl.DataFrame, part_cost: float
             saving=pl.lit(part_cost, pl.Float64) * removed - extra.fill_null(0), break_even=extra / removed
         )
     )
+    described = dict(parts.drop_nulls("description")["part", "description"].iter_rows())
+    ratings = [
+        differing_ratings(described.get(part, part) for part in [*keep.split(" + "), *drop])
+        for keep, drop in changes["keep_variant", "drop"].iter_rows()
+    ]
     best = [pl.col("break_even").fill_null(0), -removed.cast(pl.Int64), pl.col("volume_affected").round(9)]
-    return changes.sort([-pl.col("saving").round(6), *best], maintain_order=True)
+    changes = changes.with_columns(differs_in=pl.Series(ratings, dtype=pl.String))
+    return changes.sort(
+        [pl.col("differs_in").is_not_null(), -pl.col("saving").round(6), *best], maintain_order=True
+    )
 
 
 def variant_ranges(

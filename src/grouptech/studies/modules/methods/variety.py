@@ -9,12 +9,12 @@ from grouptech.core.arrays import Floats, Ints
 from grouptech.core.running import check_cancelled
 from grouptech.studies.modules.inputs.attributes import Attributes
 from grouptech.studies.modules.methods.drivers import ABSENT, Evidence, Rules
+from grouptech.studies.modules.methods.forgotten import companions
 
 _DRIVEN = 2.0
 """The odds from which variety counts as driven."""
-_DOUBTFUL = 0.8
+_DOUBTFUL, _DOUBTFUL_IF_UNTIDY = 0.8, 0.2
 """The odds from which it is not proposed for standardising, although it stays unexplained."""
-_COINCIDENCE = 0.05
 _SCHEMA = dict.fromkeys(
     ["component", "kind", "driver", "second_driver", "could_be", "varies_with"], pl.String
 )
@@ -29,8 +29,8 @@ class _Choice(NamedTuple):
 def classify_variety(choices: pl.DataFrame, products: int, attributes: Attributes | None) -> pl.DataFrame:
     """`kind` for each component, and its drivers.
 
-    Of unexplained ones, `could_be` names drivers that the family is too small to confirm, and `varies_with` a
-    component that settles the choice, as it would if both followed an attribute that was not given.
+    Of unexplained ones, `could_be` names drivers that the family is too small to confirm, and `varies_with` what
+    else the choice goes with, as it would if it followed an attribute that was not given.
     """
     common = (pl.len() == products) & (pl.col("variant").n_unique() == 1)
     kinds = choices.group_by("component", maintain_order=True).agg(common=common)
@@ -40,17 +40,20 @@ def classify_variety(choices: pl.DataFrame, products: int, attributes: Attribute
     }
     if attributes and attributes.names:
         varying = _by_component(choices.filter(~common.over("component")), attributes.products)
-        for name, evidence in _weigh_all(varying, attributes).items():
+        found = _weigh_all(varying, attributes)
+        doubtful = _doubtful(found, products)
+        for name, evidence in found.items():
             drivers = [attributes.names[driver] for driver in evidence.drivers]
             if evidence.odds >= _DRIVEN:
                 rows[name] |= {
                     "kind": "driven",
                     **dict(zip(["driver", "second_driver"], drivers, strict=False)),
                 }
-            elif evidence.possible or evidence.odds >= _DOUBTFUL:
+            elif evidence.possible or evidence.odds >= doubtful:
                 rows[name]["could_be"] = " + ".join(drivers)
         unexplained = [name for name in varying if len(rows[name]) == 2]
-        for name, companion in _companions(varying, unexplained).items():
+        variants = {name: choice.variants for name, choice in varying.items()}
+        for name, companion in companions(variants, unexplained, attributes.products).items():
             rows[name]["varies_with"] = companion
     return pl.DataFrame(list(rows.values()), _SCHEMA)
 
@@ -80,29 +83,17 @@ def _weigh_all(varying: dict[str, _Choice], attributes: Attributes) -> dict[str,
     return found
 
 
+def _doubtful(found: dict[str, Evidence], products: int) -> float:
+    """The more products break the rules that were found, the likelier that a poor fit is a rule too."""
+    misses = [e.misses for e in found.values() if e.odds >= _DRIVEN and e.misses is not None]
+    return max(_DOUBTFUL / (1 + 100 * sum(misses) / (products * len(misses) or 1)), _DOUBTFUL_IF_UNTIDY)
+
+
 def _weigh(rules: Rules, choice: _Choice) -> Evidence:
     check_cancelled()
     found = [rules.weigh(*choice)] if len(choice.prices) > 1 else []
     if ABSENT in choice.variants:
         # Going without is one more variant. Beside real ones it must fit exactly, or it would hide their waste.
         whole = rules.weigh(choice.variants + 1, np.append(np.nan, choice.prices))
-        found += [whole] if whole.exact or not found else []
+        found += [whole] if whole.misses == 0 or not found else []
     return max(found, key=lambda evidence: evidence.odds)._replace(possible=any(e.possible for e in found))
-
-
-def _companions(varying: dict[str, _Choice], unexplained: list[str]) -> dict[str, str]:
-    """For a component whose variant follows from that of another, more surely than by chance: that other."""
-    names, found = list(varying), {}
-    # For each component and product: the first product that has the same variant.
-    firsts = np.array(
-        [first[same] for first, same in (np.unique(c.variants, True, True)[1:] for c in varying.values())]
-    )
-    for name in unexplained:
-        own = varying[name].variants
-        users = np.flatnonzero(own != ABSENT)
-        luck = np.log(np.bincount(own[users])[own[users]] / len(users))
-        others = [other for other in np.flatnonzero((own[firsts] == own).all(axis=1)) if names[other] != name]
-        chances = {names[other]: np.exp(luck @ (firsts[other, users] != users)) for other in others}
-        if chances and min(chances.values()) * len(names) < _COINCIDENCE:
-            found[name] = min(chances, key=chances.__getitem__)
-    return found

@@ -124,6 +124,9 @@ def _family_labels() -> dict[str, Label]:
         "volume_share": Label(_("Share of volume"), "percent"),
         "unit_cost": Label(_("Unit cost")),
         "varies_with": Label(_("Varies with"), about=_("Both may follow an attribute that was not given.")),
+        "differs_in": Label(
+            _("Differ in"), about=_("Ratings that an attribute which was not given may call for.")
+        ),
         "or_keep": Label(_("Or keep the cheapest")),
         "drop": Label(_("Variants to drop")),
         "tables.freeze": Label(

@@ -46,7 +46,7 @@ def _standardise(family: Family) -> pl.DataFrame:
     loses = pl.col("saving") < 0
     action = (
         pl.when(loses).then(pl.lit("does_not_pay"))
-        .when(pl.col("varies_with").is_not_null() | (family.attributes is None)).then(pl.lit("check"))
+        .when(pl.col("differs_in").is_not_null() | (family.attributes is None)).then(pl.lit("check"))
         .when("downgrade").then(pl.lit("one_variant_if_strong_enough"))
         .otherwise(pl.lit("one_variant"))
     )  # fmt: skip
@@ -59,7 +59,7 @@ def _standardise(family: Family) -> pl.DataFrame:
         "extra_cost",
         pl.when(pl.col("saving").is_null()).then("break_even"),
         pl.when(loses).then("cheapest").alias("or_keep"),
-        "varies_with",
+        "differs_in",
         "description",
         "drop",
         "to_change",
@@ -72,7 +72,7 @@ def _standardise(family: Family) -> pl.DataFrame:
         "extra_cost",
         "break_even",
         "or_keep",
-        "varies_with",
+        "differs_in",
         "description",
         "volume_affected",
     )

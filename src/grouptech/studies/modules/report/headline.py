@@ -101,7 +101,8 @@ def _on_variety(family: Family) -> str:
         count=(varying["kind"] == "driven").sum(),
         total=varying.height,
     )
-    wins = family.standardise.filter(pl.col("saving").fill_null(0) >= 0, pl.col("varies_with").is_null())
+    driven = sentences(driven, _on_forgotten(family))
+    wins = family.standardise.filter(pl.col("saving").fill_null(0) >= 0, pl.col("differs_in").is_null())
     if wins.is_empty():
         return sentences(
             driven, _("Standardising the others is not shown to pay.") if family.standardise.height else ""
@@ -119,6 +120,18 @@ def _on_variety(family: Family) -> str:
             "Check first that nothing besides {names} calls for them.",
             names=listing(family.attributes.names),
         ),
+    )
+
+
+def _on_forgotten(family: Family) -> str:
+    names = [
+        *family.components.drop_nulls("varies_with")["component"],
+        *family.standardise.drop_nulls("differs_in")["component"],
+    ]
+    return (
+        _("An attribute seems to be missing, which would explain {names}.", names=listing(names, 3))
+        if names
+        else ""
     )
 
 

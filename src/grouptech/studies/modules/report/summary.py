@@ -18,6 +18,7 @@ from grouptech.studies.modules.methods.search import Search
 from grouptech.studies.modules.methods.today import Today
 from grouptech.studies.modules.report import captions, charts, headline, tables
 from grouptech.studies.modules.report.family_tables import family_tables
+from grouptech.studies.modules.report.matrix_sheet import write_matrix
 from grouptech.studies.modules.result import ModulePlan
 
 _LEADING_TABLES = (
@@ -44,7 +45,9 @@ def summarise(
     if family and family.attributes and family.standardise.height:
         plan.tables = {"standardise": plan.standardise} | plan.tables
     if len(proposal.names) <= tables.MOST_IN_MATRIX:
-        plan.tables["matrix"] = tables.sorted_matrix(proposal)
+        cells = tables.matrix_cells(proposal)
+        plan.tables["matrix"] = tables.sorted_matrix(proposal, cells)
+        plan.sheets["matrix"] = partial(write_matrix, proposal.placed, cells)
     plan.charts = LazyCharts(partial(_charts, search, proposal, leap, family, today))
     return plan
 

@@ -67,28 +67,32 @@ def _memberships(proposal: Proposal) -> pl.DataFrame:
     )
 
 
-def sorted_matrix(proposal: Proposal) -> pl.DataFrame:
-    """The sorted DSM. A cell holds its kinds with their weights, or only the weight where no kinds are stated."""
-    dsm, places = proposal.architecture.dsm, np.argsort(proposal.order)
-    cells = dsm.entries.group_by("source", "target", "kind", maintain_order=True).agg(
-        pl.col("weight").sum().round(6)
-    )
-    stated = (cells["kind"] != "").any()
-    value = (
-        (pl.col("kind") + " " + as_text(cells["weight"])).str.strip_chars() if stated else pl.col("weight")
-    )
+def matrix_cells(proposal: Proposal) -> pl.DataFrame:
+    """The filled cells of the sorted DSM: `row, column`, the `kinds`, whether one is `harmful`, and the `value`.
+
+    That is the kinds with their weights, or only the weight where no kinds are stated.
+    """
+    entries, places = proposal.architecture.dsm.entries, np.argsort(proposal.order)
     cells = (
-        cells.with_columns(value=value)
-        .group_by("source", "target")
-        .agg(pl.col("value").str.join(", ") if stated else pl.col("value").first())
+        entries.with_columns(row=places[entries["target"]], column=places[entries["source"]])
+        .group_by("row", "column", "kind", maintain_order=True)
+        .agg(pl.col("weight").sum().round(6))
     )
+    if not (cells["kind"] != "").any():
+        return cells.select(
+            "row", "column", kinds=pl.concat_list("kind"), harmful=pl.col("weight") < 0, value="weight"
+        )
+    return (
+        cells.with_columns(value=(pl.col("kind") + " " + as_text(cells["weight"])).str.strip_chars())
+        .group_by("row", "column", maintain_order=True)
+        .agg(pl.col("value").str.join(", "), kinds="kind", harmful=(pl.col("weight") < 0).any())
+    )
+
+
+def sorted_matrix(proposal: Proposal, cells: pl.DataFrame) -> pl.DataFrame:
     # One long column, cut into the matrix's columns, is far quicker than a pivot.
-    size = len(places)
-    flat = (
-        cells["value"]
-        .clear(size * size)
-        .scatter(places[cells["source"]] * size + places[cells["target"]], cells["value"])
-    )
+    size = len(proposal.order)
+    flat = cells["value"].clear(size * size).scatter(cells["column"] * size + cells["row"], cells["value"])
     headers = [
         f"{name} " if name in ("component", "module") else name for name in proposal.placed["component"]
     ]
