@@ -15,6 +15,7 @@ from grouptech.shop.interchangeable import types_in_log
 from grouptech.shop.machines import MACHINES, machines_from, read_types
 from grouptech.shop.model import Choices, Operations, Shop
 from grouptech.shop.routings.reader import Routings
+from grouptech.shop.routings.times import period_in
 from grouptech.shop.workload import Demand
 from grouptech.tables import Columns, Role, Sheet, Table, TableSource, read_sheet
 from grouptech.tables.reader import all_sheets
@@ -57,7 +58,7 @@ def _sheet_beside(
         # A sheet called "Demand" is one, even if its column of numbers has to be asked about.
         counts = named and columns is DEMAND and any(is_valued(sheet.sample(h)) for h in sheet.headers[1:])
         if (counts or len(sheet.matches(columns)) > 1) and not (columns is DEMAND and sheet.has(MACHINES)):
-            if named:
+            if named or _says_what_it_is(sheet, columns):
                 reading().sheets[name] = str(sheet.origin.sheet)
                 return workbook
             option = f"{name}={sheet.origin.sheet}"
@@ -69,6 +70,16 @@ def _sheet_beside(
                 )
             )
     return None
+
+
+def _says_what_it_is(sheet: Sheet, columns: Columns) -> bool:
+    """Under any name, a sheet with a yearly quantity is the demand, and one that counts machines is their list."""
+    found = sheet.matches(columns)
+    if columns is DEMAND:
+        return any(period_in(header) for header in found.get("quantity", ()))
+    return any(
+        columns.roles["copies"].rank(header) == 0 for header in found.get("copies", ())
+    ) and not sheet.has(DEMAND)
 
 
 def shop_of(

@@ -1,5 +1,6 @@
 """Tables about machines: what the plant owns, their types, and where each stands."""
 
+import re
 from dataclasses import replace
 
 import polars as pl
@@ -7,11 +8,12 @@ import polars as pl
 from grouptech.core.messages import _
 from grouptech.shop.plants import PLANT, require_one_plant
 from grouptech.shop.routings.times import PeriodRole
+from grouptech.tables.clues import is_open, says, taken, unclaimed, which_column
 from grouptech.tables.reader import all_sheets, read_sheet, read_table
 from grouptech.tables.roles import Columns, Role
 from grouptech.tables.sheet import Sheet, Table
 from grouptech.tables.sources import TableSource
-from grouptech.tables.values.units import HOURS_IN, time_unit_in
+from grouptech.tables.values.units import HOURS_IN, time_unit_in, words_of
 from grouptech.tables.vocabulary import MACHINE, PART
 
 _SHEET_NAMES = "machines, work centers, equipment, maschinen, arbeitsplätze, 设备, 设备清单, 工作中心"
@@ -24,6 +26,10 @@ _COPIES = Role(
     minimum=0,
     keywords=r"(?:no|number|qty|count|anzahl)\W+(?:of )?(?:mach|masch|installed|units|copies)"
     r"|(?:machine|unit)s? (?:qty|quantity)",
+)
+_NO_COPIES = (
+    r"shift|crew|operator|people|person|day|hour|age\b|year|ax[ie]s|prio|width|depth|length|area|\(m|\b[xy]\b|cell|group|dep"
+    r"|bay|floor|line|cost|rate|schicht|tag|bedien|mitarb|班|人|天|年|长|宽|面积|单元|车间"
 )
 MACHINES = Columns(
     MACHINE,
@@ -91,7 +97,7 @@ _FAMILY_SHEET = Role("parts", "teile, 零件")
 
 def machines_from(sheet: Sheet) -> Table:
     """`machine` and, where given, `copies`, `hours` of one copy, `cost`, `fixed` and `reliability`."""
-    table = sheet.typed(MACHINES)
+    table = _with_copies(sheet).typed(MACHINES)
     table.require_filled("machine")
     require_one_plant(table, table.frame, "machine")
     frame = table.frame.drop("plant", strict=False)
@@ -110,6 +116,26 @@ def machines_from(sheet: Sheet) -> Table:
     if "movable" in table and "fixed" not in table:
         frame = frame.with_columns(fixed=~pl.col("movable"))
     return replace(table, frame=frame)
+
+
+def _with_copies(sheet: Sheet) -> Sheet:
+    """Small whole numbers under an unknown header may count the machines, which changes every load."""
+    if not is_open(sheet, MACHINES, "copies"):
+        return sheet
+    counts = [
+        header
+        for header in unclaimed(sheet, MACHINES)
+        if all(re.fullmatch(r"[1-9]|[1-3]\d", cell) for cell in sheet.sample(header))
+        and {"1", "2", "3"} & {*sheet.sample(header)}
+        and sheet.sample(header)[:4] not in ([*"1234"], [*"123"])
+        and not re.search(_NO_COPIES, words_of(header))
+    ]
+    named = [header for header in counts if says(header, "machine") or re.search("台", header)]
+    if len(named) == 1:
+        return taken(sheet, copies=named[0])
+    if varied := [header for header in counts if {*sheet.sample(header)} != {"1"}]:
+        raise which_column(sheet, "copies", varied)
+    return sheet
 
 
 def read_types(source: TableSource, name: str) -> pl.DataFrame:

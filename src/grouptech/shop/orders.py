@@ -6,7 +6,6 @@ from dataclasses import replace
 import polars as pl
 
 from grouptech.core.messages import _
-from grouptech.shop.event_log.clues import is_open, longer_names, speaking_of, taken, unclaimed
 from grouptech.shop.event_log.columns import LOG, ORDER_QUANTITY, ORDERED_PART, is_day
 from grouptech.shop.event_log.evidence import due_among, names_things, one_reading, part_among
 from grouptech.shop.event_log.moments import moments_in
@@ -14,6 +13,7 @@ from grouptech.shop.event_log.pieces import with_bare_counts
 from grouptech.shop.exports import DELETED, flag_role, flagged, voided, with_status
 from grouptech.shop.plants import PLANT
 from grouptech.shop.statuses import order_statuses, read_statuses
+from grouptech.tables.clues import is_open, longer_names, speaking_of, taken, unclaimed
 from grouptech.tables.reader import read_sheet
 from grouptech.tables.roles import Columns, Role
 from grouptech.tables.sheet import Sheet, Table

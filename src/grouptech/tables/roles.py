@@ -117,6 +117,9 @@ class Role:
         if header_key(header) and header_key(header) in self._ranks:
             return self._ranks[header_key(header)]
         rank = min((self._ranks[key] for key in _spellings(header) if key in self._ranks), default=None)
+        if rank is None and (turned := header_key("".join(words_of(header[:60]).split()[::-1]))):
+            # "Date due" and "Datum Ende" put the kind of value first.
+            rank = _GUESSED // 2 if self._ranks.get(turned) == 0 else None
         if rank is None and (short := _abbreviation(header)) and short.search(self._phrases):
             return _GUESSED
         if rank is None and self.keywords and re.search(self.keywords, words_of(header)):

@@ -16,6 +16,7 @@ from grouptech.core.running import progress
 from grouptech.tables.formats.database import is_url, read_database
 from grouptech.tables.formats.limits import MAX_FILE_BYTES, check_bytes, check_shape
 from grouptech.tables.formats.markup import markup_grids, unpacked
+from grouptech.tables.formats.printed import printed_grid
 from grouptech.tables.formats.text import blocks_of, decode, delimited_grid
 from grouptech.tables.formats.workbook import workbook_grids
 from grouptech.tables.formats.xes import is_xes, xes_grid
@@ -86,6 +87,8 @@ def _file_grids(path: Path, name: str) -> list[Grid]:
         tag in text[:200_000].lower() for tag in ("<table", ":table")
     ):
         return markup_grids(text, file, encoding)
+    if printed := printed_grid(text, file, encoding):
+        return [printed]
     blocks = blocks_of(text)
     del text
     return [delimited_grid(blocks, file, encoding)]

@@ -95,3 +95,25 @@ def test_an_operation_that_is_flagged_as_incomplete_keeps_its_order_open(shop_lo
 def test_an_order_without_any_date_has_not_begun_but_a_skipped_operation_reopens_none(shop_log, open_orders):
     log = with_rows(shop_log, ("New", "Saw", None, None, None, None), ("W3", "Wash", None, None, None, None))
     assert open_orders(log.drop("Status")) == {"A", "B", "New"}
+
+
+def test_operations_without_dates_at_the_end_of_orders_are_still_to_come(shop_log, open_orders):
+    begun = [(order, "Saw", 20, 8, 9, None) for order in "CD"]
+    to_come = [(order, "Pack", None, None, None, None) for order in "ACD"]
+    # B ends where no other order does, but nothing is listed as left for it.
+    assert open_orders(with_rows(shop_log, *begun, *to_come).drop("Status")) == {"A", "C", "D"}
+
+
+def test_an_orders_own_deadline_is_no_end_beside_dates_that_move_on(shop_log, open_orders):
+    split = {
+        f"{kind} {side}": pl.col(column).dt.to_string(form)
+        for column, side in (("Start", "Beginn"), ("End", "Ende"))
+        for kind, form in (("Datum", "%d.%m.%Y"), ("Uhrzeit", "%H:%M"))
+    }
+    log = shop_log.with_columns(
+        pl.col("Start", "End") + pl.duration(days=pl.int_range(pl.len()).over("Order"))
+    )
+    assert open_orders(log.select("Order", "Operation", **split, Endtermin=pl.lit("30.04.2026"))) == {
+        "A",
+        "B",
+    }

@@ -67,3 +67,44 @@ def test_minutes_that_all_have_three_decimals_are_no_thousands(read):
     assert read(rows.format("min")).frame["time"].to_list() == pytest.approx([n / 20 for n in range(1, 6)])
     with pytest.raises(gt.InputError, match="could be 3 or 3000"):
         read(rows.format("s"))
+
+
+@pytest.mark.parametrize("header", ["Zeitbasis", "Faktor"])
+def test_times_for_a_hundred_pieces_are_known_by_their_header_or_their_size(read, header):
+    rows = (
+        f"Part,Step,Machine,te [min],{header}//A,1,Saw,3,1//A,2,Mill,600,100//B,1,Saw,6,1//B,2,Mill,300,100"
+    )
+    assert read(rows).frame["time"].to_list() == pytest.approx([0.05, 0.1, 0.1, 0.05])
+
+
+def test_a_price_unit_is_no_base_quantity(read):
+    rows = "Part,Step,Machine,te [min],Price base//A,1,Saw,3,1//A,2,Mill,6,100//B,1,Saw,6,1//B,2,Mill,3,100"
+    assert read(rows).frame["time"].to_list() == pytest.approx([0.05, 0.1, 0.1, 0.05])
+
+
+def test_times_under_unknown_headers_are_read_but_not_those_of_people_or_queues(read):
+    rows = "Part,Step,Machine,S/U mins,Spindle mins,Man mins,Queue hrs//A,1,Saw,30,6,9,8//A,2,Mill,60,3,9,16"
+    assert (read(rows).frame["setup", "time"] * 60).rows() == [(30, 6), (60, 3)]
+    with pytest.raises(gt.InputError, match="time=Spindle mins"):
+        read(rows.replace("Man mins", "Cut mins"))
+
+
+def test_setups_of_thirty_are_not_taken_for_hours(read):
+    rows = "Part,Step,Machine,Setup,Time per piece//A,1,Saw,{},0.2//A,2,Mill,{},0.1"
+    assert read(rows.format(1, 2)).frame["setup"].to_list() == [1, 2]
+    with pytest.raises(gt.InputError, match="states no unit"):
+        read(rows.format(30, 45))
+
+
+def test_a_report_in_fixed_columns_is_cut_at_its_underlines(read, routes_in):
+    page = "03/14/25  09:12      ACME INC         PAGE   {}//"
+    block = "//Part: {}     Desc: COVER//  Seq  Workcenter  Run Hrs//  ---  ----------  -------"
+    block += "//  010  {:10}     0.25//  020  {:10}     1.50//"
+    text = (
+        page.format(1)
+        + block.format("A-1", "BAND SAW", "MILL")
+        + page.format(2)
+        + block.format("B-2", "LATHE", "MILL")
+    )
+    assert routes_in(text) == {"A-1": "BAND SAW MILL", "B-2": "LATHE MILL"}
+    assert read(text).frame["time"].to_list() == [0.25, 1.5] * 2

@@ -9,6 +9,7 @@ from grouptech.core.messages import _
 from grouptech.shop.exports import DELETED, flag_role, holds_flags
 from grouptech.shop.plants import PLANT
 from grouptech.shop.routings.times import TimeRole
+from grouptech.tables.clues import says
 from grouptech.tables.roles import Columns, Role, header_key
 from grouptech.tables.sheet import Sheet
 from grouptech.tables.values.dates import CLOCK_AS_NUMBER, CLOCK_ONLY
@@ -22,7 +23,7 @@ _ACTUAL_ZH, _WHEN_ZH = "|实际|报工|生产|加工|作业|工序", "|时间|�
 START = Role(
     "start",
     f"{compounds(_ACTUAL, 'start|started|starting|begin|clock in', _WHEN)}, {compounds(_ACTUAL_ZH, '开始|开工', _WHEN_ZH)}, "
-    f"{compounds('|ist', 'start|beginn', '|zeit|datum|termin')}, time start, date start, date started, "
+    f"{compounds('|ist', 'start|beginn|anfang', '|zeit|uhrzeit|datum|termin')}, time start, date start, date started, "
     "track in, isdd, isdz",
     weak="from, from time, von, time in, in time, move in, clock on, anmeldung, anmeldezeit, 进站时间, 上机时间",
     kind="moment",
@@ -30,7 +31,7 @@ START = Role(
 END = Role(
     "end",
     f"{compounds(_ACTUAL, 'end|ended|ending|finish|finished|complete|completion|stop|clock out', _WHEN)}, "
-    f"{compounds(_ACTUAL_ZH, '结束|完工|完成', _WHEN_ZH)}, {compounds('|ist', 'end|ende', '|zeit|datum|termin')}, "
+    f"{compounds(_ACTUAL_ZH, '结束|完工|完成', _WHEN_ZH)}, {compounds('|ist', 'end|ende', '|zeit|uhrzeit|datum|termin')}, "
     "completed at, completed on, completed date, time end, date end, date finished, date completed, "
     "track out, iedd, iedz",
     weak="time:timestamp, timestamp, event time, datetime, zeitstempel, 报工时间, 汇报时间, 时间戳, to, to time, bis, "
@@ -70,7 +71,7 @@ BY_ORDER = Columns(ORDER)
 _DURATION = TimeRole(
     "duration", "actual duration, run time, elapsed, elapsed time, dauer, 时长, 用时, 加工时长"
 )
-_CLOCK_ENDINGS = ("time", "zeit", "时间", "isdz", "iedz")
+_CLOCK_ENDINGS = ("time", "zeit", "时间", "isdz", "iedz", "clockin", "clockout")
 _SPENT_TIME = (
     r"(?i)run|set|elaps|cycle|total|labou?r|mach|process|down|rüst|lauf|bearb|arbeits|加工|准备|运行"
 )
@@ -99,11 +100,9 @@ def _times_operations(sheet: Sheet, header: str) -> bool:
 
     if moves_on(header) or len(orders) - len(set(orders)) < 5:
         return True
-    others = [h for h in sheet.headers if END.rank(h) is not None and could_be("moment", sheet.sample(h))]
-    timed = any(is_clock(sheet, h) for h in others) or any(
-        _is_numbered_clock(sheet, h) for h in sheet.headers if sheet.sample(h)
-    )
-    return timed or not any(map(moves_on, others))
+    # A shop may do each order within a day, so a time of day that moves on says nothing against its date.
+    dated = [h for h in sheet.headers if is_day(sheet, h) and not says(h, "plan", "due", "record")]
+    return not any(map(moves_on, dated))
 
 
 def _holds_steps(sheet: Sheet, header: str) -> bool:

@@ -4,7 +4,11 @@ from dataclasses import replace
 
 import polars as pl
 
-from grouptech.shop.event_log.clues import (
+from grouptech.shop.event_log.columns import is_clock, is_day
+from grouptech.shop.event_log.moments import is_steady, moments_in
+from grouptech.shop.exports import holds_flags
+from grouptech.shop.statuses import meaning_of, meanings_in
+from grouptech.tables.clues import (
     is_open,
     longer_names,
     says,
@@ -13,10 +17,6 @@ from grouptech.shop.event_log.clues import (
     unclaimed,
     which_column,
 )
-from grouptech.shop.event_log.columns import is_clock, is_day
-from grouptech.shop.event_log.moments import is_steady, moments_in
-from grouptech.shop.exports import holds_flags
-from grouptech.shop.statuses import meaning_of, meanings_in
 from grouptech.tables.roles import Columns, header_key
 from grouptech.tables.sheet import Sheet, chosen_headers
 from grouptech.tables.values.kinds import is_valued, kind_of

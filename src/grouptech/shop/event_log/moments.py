@@ -6,9 +6,9 @@ from itertools import permutations
 import polars as pl
 
 from grouptech.core.messages import _
-from grouptech.shop.event_log.clues import says, taken, unclaimed
 from grouptech.shop.event_log.columns import END, is_clock, is_day
 from grouptech.shop.statuses import meaning_of
+from grouptech.tables.clues import says, taken, unclaimed
 from grouptech.tables.roles import Columns
 from grouptech.tables.sheet import Sheet
 

@@ -9,6 +9,7 @@ from grouptech.shop.event_log.columns import OPERATION_STATUS
 from grouptech.shop.statuses import filled_values, meaning_of, order_statuses, read_statuses
 from grouptech.tables.sheet import Table
 
+_FEWEST_ORDERS = 3
 _BEGUN = pl.coalesce("start", "end")
 _STATE = pl.col("state")
 _UNFINISHED = (_STATE != "finished").fill_null(False)
@@ -21,11 +22,16 @@ def with_statuses(table: Table) -> Table:
         table = replace(table, frame=table.frame.with_columns(order_status=order_statuses(said)))
     if "status" not in table or _says_nothing(table):
         table = replace(table, frame=table.frame.with_columns(status=pl.lit(None, pl.String)))
+        table = (
+            _by_operation(table, _states_by_dates(table.frame))
+            if _lists_what_is_to_come(table.frame)
+            else table
+        )
     elif _is_the_orders(table):
         said = order_statuses(_meanings(table, "status", of_order=True))
         table = replace(table, frame=table.frame.with_columns(status=said))
     else:
-        table = _by_operation(table)
+        table = _by_operation(table, _meanings(table, "status", of_order=False))
     frame = table.frame
     if frame.select(_BEGUN.is_null().any()).item():
         # An order that is listed without any date has not begun.
@@ -86,9 +92,26 @@ def _is_the_orders(table: Table) -> bool:
     return "finished" in meanings.values() and ended["order"].is_duplicated().any()
 
 
-def _by_operation(table: Table) -> Table:
+def _lists_what_is_to_come(frame: pl.DataFrame) -> bool:
+    """Whether operations without any date close the rows of several orders that have begun. A gap in between is a slip."""
+    if not frame.select(
+        (_BEGUN.is_null() & pl.col("operation").is_not_null()).sum() >= _FEWEST_ORDERS
+    ).item():
+        return False
+    undated = _BEGUN.is_null()
+    each = frame.group_by("order").agg(any=undated.any() & ~undated.all(), last=undated.last()).filter("any")
+    return each["last"].sum() >= max(_FEWEST_ORDERS, 0.8 * each.height)
+
+
+def _states_by_dates(frame: pl.DataFrame) -> pl.Series:
+    begun = (
+        pl.when(_BEGUN.is_null()).then(pl.lit("planned")).when(pl.col("end").is_null() | pl.col("partial"))
+    )
+    return frame.select(begun.then(pl.lit("running")).otherwise(pl.lit("finished"))).to_series()
+
+
+def _by_operation(table: Table, states: pl.Series) -> Table:
     """An order is open while one of its operations is."""
-    states = _meanings(table, "status", of_order=False)
     if not (states == "finished").any():
         # Then "Active" or "Open" tells no operation from another.
         states = states.replace(["open", "running", "hold"], None)
@@ -106,9 +129,10 @@ def _by_operation(table: Table) -> Table:
     frame = frame.with_columns(
         ends=(finished.all() & (_BEGUN.max() == _BEGUN)).over("order").fill_null(False)
     )
-    frame = frame.with_columns(
-        pl.col("ends") & (pl.col("ends").mean() > 0.5).over("operation", *{"part"} & {*frame.columns})
-    )
+    # Without parts, one order's last operation is often another's second.
+    if "part" in table or frame["order"].filter(frame["to_come"]).n_unique() < _FEWEST_ORDERS:
+        usual = pl.col("ends").filter(finished).mean() > 0.5
+        frame = frame.with_columns(pl.col("ends") & usual.over("operation", *{"part"} & {*frame.columns}))
     status = (
         pl.when((pl.col("to_come") | pl.col("under_way")).any().over("order"))
         .then(pl.lit("open"))

@@ -9,6 +9,7 @@ from grouptech.shop.exports import in_use, with_codes, with_parent_fields
 from grouptech.shop.plants import PLANT, require_one_plant
 from grouptech.shop.routings import evidence, matrix, shapes
 from grouptech.shop.routings.alternatives import primary_only
+from grouptech.shop.routings.amounts import with_amounts
 from grouptech.shop.routings.columns import (
     BESIDE_A_MATRIX,
     EVERY_SHAPE,
@@ -136,7 +137,7 @@ def _without_captions(sheet: Sheet) -> Sheet:
 
 def _from_long_table(sheet: Sheet) -> _Operations:
     sheet = evidence.with_machines(evidence.with_step_numbers(evidence.with_parts(sheet)))
-    sheet, records = with_parent_fields(sheet, PARTS)
+    sheet, records = with_parent_fields(with_amounts(sheet), PARTS)
     table = with_make_or_buy(sheet).typed(LONG)
     if records is not None:
         # The other child rows of a bill are its components.

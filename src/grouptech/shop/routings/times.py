@@ -178,6 +178,18 @@ def with_hours(
     doubts = ["min"] if profile.get("units_vary") else []
     doubts += [unit for role in roles if (unit := time_unit_in(table.headers[role])) in ("s", "min")]
     time_per, time_units = time_per or profile.get("time_per"), None
+    if (
+        "setup" in roles
+        and "time" in roles
+        and (time_per or "base_quantity" in table or basis_in(table.headers["time"])[0])
+    ):
+        # Nor are setups that would take more than a shift.
+        usual = (
+            frame["setup"].head(300).cast(pl.String).str.extract(r"^(\d{1,4})(?:[.,]\d+)?$").cast(pl.Int64)
+        )
+        doubts += ["min"] * (
+            2 * (usual >= 10).sum() > (usual > 0).sum() > 0 and (usual >= 10).sum() > len(usual) / 4
+        )
     for role in roles:
         header = table.headers[role]
         column = None if chosen == "" else unit_column(sheet, header, chosen, is_setup=role == "setup")

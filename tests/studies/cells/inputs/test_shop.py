@@ -28,9 +28,8 @@ def test_no_load_is_computed_until_the_basis_of_the_times_is_settled(shared_data
 
 def test_a_workbook_of_route_strings_gives_the_plan_of_the_long_table(shared_data):
     folder = shared_data / "cells" / "routings"
-    assert (
-        form_cells(folder / "PartRoutings.xlsx").metrics == form_cells(folder / "job_shop_19x12.csv").metrics
-    )
+    alone = form_cells(folder / "PartRoutings.xlsx", skip_sheet="MachineData")
+    assert alone.metrics == form_cells(folder / "job_shop_19x12.csv").metrics
 
 
 def test_demand_is_joined_apart_from_zeros_and_a_missing_quantity_is_not_one():

@@ -60,6 +60,7 @@ _OFF = Role(
 )
 _ON = Role("active", "is active, enabled, aktiv, 启用, 有效")
 _UNIT = re.compile(r"[(\[（][^\d()\[\]]+[23]?[)\]）]$|\b(?:[mcµ]?m[²2]?|awg|kg|deg)$", re.IGNORECASE)
+_PLACE = re.compile(r"(?i)\b(?:sheet|page|rev(?:ision)?|zone|pos(?:ition)?|blatt|seite)\b|页|版[本次]")
 _MOST_TRIED = 12
 
 
@@ -127,12 +128,13 @@ def weight_columns(sheet: Sheet) -> list[str]:
         return []
     profile = sheet.system.profile if sheet.system else {}
     taken = {header for headers in found.values() for header in headers} | set(profile.get("not_weights", ()))
-    # "From pin" describes an end, and "Length (mm)" measures the link: neither rates it.
+    # "From pin" describes an end, "Length (mm)" measures the link and "Sheet" finds its drawing: none rates it.
     ends = {re.split(r"[\s_]", found[role][0])[0].lower() for role in ("source", "target")}
     taken |= {
         h
         for h in sheet.headers
-        if not names_a_kind(h) and (_UNIT.search(h) or re.split(r"[\s_]", h)[0].lower() in ends)
+        if not names_a_kind(h)
+        and (_UNIT.search(h) or _PLACE.search(h) or re.split(r"[\s_]", h)[0].lower() in ends)
     }
     values = {h: v for h in sheet.headers if h not in taken and (v := _ratings(sheet, h)) is not None}
     kinds = [header for header in values if names_a_kind(header)]

@@ -224,3 +224,11 @@ def test_three_decimals_on_every_line_are_no_thousands(added):
     assert added(rows).bills == {"CART": {f"P-{n}": n for n in range(1, 6)}}
     with pytest.raises(InputError, match="could be 1 or 1000"):
         added(rows + "\nP-6\t250")
+
+
+def test_parts_and_their_bills_are_known_by_their_codes(added):
+    lines = [(bill, 10 * n, f"E{7 * n + bill}00{n}", n) for bill in (1, 2) for n in (1, 2, 3)]
+    rows = "Liste,Pos.,Element,Menge\n" + "\n".join("L400{},{},{},{}".format(*line) for line in lines)
+    assert added(rows).bills == {
+        f"L400{bill}": {part: n for own, _pos, part, n in lines if own == bill} for bill in (1, 2)
+    }

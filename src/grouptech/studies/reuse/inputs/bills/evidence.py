@@ -19,6 +19,8 @@ _NUMBERED = r"(?i)(?:number|nummer|\bno|\bnr|code|p/?n|#|号|码)\W*$"
 _OWNER_WORD = r"(?i)\bbom\b|assembl|parent|product\b|\bkit\b|[父母]|[成产]品"
 _NAME_WORD = r"(?i)name|descr|\bm?p/?n\b|part|名称|品名"
 _NO_NAME = r"(?i)note|remark|comment|supplier|vendor|customer|link|url|price|cost|date|status|备注|供应商|用途|日期|状态"
+_NO_CODE = rf"{_NO_NAME}|name|descr|bezeich|match|size|名称|规格"
+_AMOUNT_OR_DATE = r"\d*[.,]\d+|.*:\d\d.*|\d+[-/.]\d\d?[-/.]\d\d?(?:\d\d)?"
 _QUANTITY_WORD = r"(?i)qty|qnty|quant|\bq'?ty|\bqt[eé]|cantidad|menge|anzahl|\bcount\b|[数數]量|用量|[个個]数"
 _TOTAL_WORD = r"(?i)total|\bext|cumul|gesamt|[总總]|累计|合计"
 _BOUGHT = r"(?i)order|purchas|buy|bought|pack|采购"
@@ -35,6 +37,7 @@ def with_roles(sheet: Sheet) -> Sheet:
     _drop_false_assembly(casting)
     _find_part_number(casting)
     _find_owner(casting)
+    _find_by_values(casting)
     _find_parents(casting)
     _settle_labels(casting)
     _settle_part(casting)
@@ -93,6 +96,37 @@ def _find_owner(casting: Casting) -> None:
         ):
             casting.assign(assembly=header)
             return
+
+
+def _find_by_values(casting: Casting) -> None:
+    """Under unknown headers, the codes that change with every line are parts, and those that group lines their bills."""
+    full = [h for h in casting.spare if cells.are_codes(casting.sample(h)) and not re.search(_NO_CODE, h)]
+    full = [header for header in full if not cells.mostly(_AMOUNT_OR_DATE, casting.sample(header))]
+    owners = [h for h in full if casting.groups_rows(h) and casting.top[h].drop_nulls().n_unique() > 1]
+    lines = [h for h in full if h not in owners and casting.top[h].count() > 0.95 * casting.top.height]
+    # Some systems number their lines 10000, 20000.
+    lines = [
+        h for h in lines if casting.top[h].n_unique() > 2 and not cells.mostly(r"\d+00", casting.sample(h))
+    ]
+    lines = [header for header in lines if not cells.list_designators(casting.sample(header))]
+    if casting.is_open("part", "designators") and len(lines) == 1 and casting.header(*_COUNTS):
+        casting.assign(part=lines[0])
+    part = casting.header("part")
+    if part and casting.is_open("assembly", "parent", "level"):
+        for header in [h for h in owners if casting.is_left(h, part) and _starts_bills(casting, h, part)][:1]:
+            casting.assign(assembly=header)
+
+
+def _starts_bills(casting: Casting, header: str, part: str) -> bool:
+    """Whether positions start again with each value, or parts come again under other values but not under one."""
+    owners = casting.top[header].forward_fill()
+    if owners.rle_id()[-1] + 1 > owners.n_unique():
+        return False
+    if position := casting.header("position"):
+        return casting.top[position].filter(owners.is_first_distinct()).n_unique() == 1
+    return casting.top[part].n_unique() < casting.kinds(header, part) == casting.top.height and bool(
+        re.search(_OWNER_WORD, header)
+    )
 
 
 def _find_parents(casting: Casting) -> None:

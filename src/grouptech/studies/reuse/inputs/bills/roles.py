@@ -117,7 +117,7 @@ BILLS = _BillColumns(
     _text(
         "description",
         _compounds(_PARTS + ",", "description,desc,描述")
-        + ", bezeichnung, beschreibung, benennung, objektkurztext",
+        + ", bezeichnung, bezeichnung 1, beschreibung, benennung, objektkurztext",
     ),
     _text(
         "specification", "spec, " + _compounds(",子项,子件,元件", "规格,规格型号,型号规格"), weak="型号, size"
