@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 import polars as pl
 from numpy.typing import NDArray
 
-from grouptech.core.messages import LANGUAGE, using
+from grouptech.core.messages import KEYWORDS, LANGUAGE, SPELLING, using
 from grouptech.core.running import thread_count, workers
 
 Values = Sequence[Any] | NDArray[Any] | pl.Series
@@ -26,14 +26,20 @@ class Chart:
 
 
 class LazyCharts(Sequence[Chart]):
-    """Charts that are worked out when a page first asks for them, in the language of the study's call."""
+    """Charts that are worked out when a page first asks for them, in the words of the study's call."""
 
     def __init__(self, draw: Callable[[], Iterable[Chart]]) -> None:
         self._draw, self._language, self._threads = draw, LANGUAGE.get(), thread_count()
+        self._keywords, self._spelling = KEYWORDS.get(), SPELLING.get()
 
     @cached_property
     def _charts(self) -> list[Chart]:
-        with using(LANGUAGE, self._language), workers(self._threads):
+        with (
+            using(LANGUAGE, self._language),
+            using(KEYWORDS, self._keywords),
+            using(SPELLING, self._spelling),
+            workers(self._threads),
+        ):
             return list(self._draw())
 
     def __getitem__(self, index: Any) -> Any:

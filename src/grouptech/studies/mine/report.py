@@ -4,8 +4,10 @@ import polars as pl
 
 from grouptech.algorithms.itemsets.frequent import Itemsets, Rules
 from grouptech.core.messages import _, listing, ngettext, sentences
-from grouptech.report import Bars, Label
+from grouptech.report import Bars, Decision, KeyFigure, Label
 from grouptech.studies.mine.result import AssociationRules
+
+_TELLING = 1.5
 
 
 def rules_result(found: Itemsets, rules: Rules, names: pl.Series, min_count: int) -> AssociationRules:
@@ -25,9 +27,9 @@ def rules_result(found: Itemsets, rules: Rules, names: pl.Series, min_count: int
     )
     top = itemsets.head(20)
     chart = Bars(
-        title=_("The most frequent itemsets"),
+        title=_("The most frequent combinations"),
         names=[" + ".join(members) for members in top["items"].to_list()],
-        series={_("Support"): top["support"]},
+        series={_("Share of all"): top["support"]},
         percent=True,
     )
     return AssociationRules(
@@ -45,6 +47,7 @@ def rules_result(found: Itemsets, rules: Rules, names: pl.Series, min_count: int
         charts=[chart] if itemsets.height else [],
         data={"rules": rule_table},
         labels=_labels(),
+        decision=_decision(rule_table, total, len(names)),
     )
 
 
@@ -65,17 +68,51 @@ def _headline(table: pl.DataFrame, rules: Rules) -> str:
     )
 
 
+def _decision(rules: pl.DataFrame, total: int, items: int) -> Decision:
+    telling = rules.filter(pl.col("lift") >= _TELLING)
+    figures = [
+        KeyFigure(_("Rules"), f"{rules.height:,}"),
+        KeyFigure(_("Telling rules"), f"{telling.height:,}", _("at least 1.5 times as often as usual")),
+        KeyFigure(_("Transactions"), f"{total:,}"),
+        KeyFigure(_("Items"), f"{items:,}"),
+    ]
+    if rules.is_empty():
+        return Decision(_("Treat the items one by one."), figures, [])
+    trust = [
+        _(
+            "Each rule rests on at least {count:,} of the {total:,} transactions, "
+            "and held at least {share:.0%} of the time.",
+            count=rules["count"].min(),
+            total=total,
+            share=rules["confidence"].min(),
+        ),
+        _(
+            "Rules that say little, since their item is nearly as common anyway: {count:,}.",
+            count=rules.height - telling.height,
+        )
+        * (telling.height < rules.height),
+    ]
+    if telling.is_empty():
+        return Decision(
+            _("Do not act on these rules: they say little more than which items are common."), figures, trust
+        )
+    best = telling.sort(pl.col("count") * (1 - 1 / pl.col("lift"))).row(-1, named=True)
+    return Decision(
+        _("With {items}, plan for {item} too.", items=listing(best["if"]), item=best["then"]), figures, trust
+    )
+
+
 def _labels() -> dict[str, Label]:
     return {
         "rules": Label(_("Rules")),
-        "itemsets": Label(_("Frequent itemsets")),
+        "itemsets": Label(_("Frequent combinations")),
         "transactions": Label(_("Transactions")),
         "items": Label(_("Items")),
         "min_count": Label(_("Fewest transactions for a rule")),
         "if": Label(_("If")),
         "then": Label(_("Then")),
-        "support": Label(_("Support"), "percent"),
-        "confidence": Label(_("Confidence"), "percent"),
-        "lift": Label(_("Lift")),
+        "support": Label(_("Share of all"), "percent"),
+        "confidence": Label(_("Holds in"), "percent"),
+        "lift": Label(_("Times as often as usual"), "hundredths"),
         "count": Label(_("Transactions")),
     }

@@ -14,16 +14,18 @@ def labels() -> dict[str, Label]:
     }
     compared = _(
         "Every method chooses the same number of signals. Larger Calinski-Harabasz and silhouette figures mean "
-        "tighter clusters; the errors are those of a small neural network on held-out rows."
+        "tighter clusters; the errors are those of a small neural network on test rows."
     )
     return {
         "chosen": Label(_("Signals to keep"), about=_("The most useful signal is first.")),
-        "comparison": Label(_("Methods compared"), about=compared),
-        "signals": Label(_("Every column"), about=_("How each column was read, and what stands in for it.")),
+        "comparison": Label(_("Methods compared"), about=compared, technical=True),
+        "signals": Label(
+            _("Every column"), about=_("How each column was read, and what stands in for it."), technical=True
+        ),
         "metrics.selected": Label(_("Signals to keep")),
         "candidates": Label(_("Signals in the table")),
-        "mae": Label(_("Mean error")),
-        "median_mae": Label(_("Mean error of the median")),
+        "mae": Label(_("Average miss")),
+        "median_mae": Label(_("Average miss when guessing the usual value")),
         "rmse": Label(_("Root mean square error")),
         "concordance": Label(
             _("Rows put in order"),

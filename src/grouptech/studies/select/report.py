@@ -10,9 +10,9 @@ from grouptech.algorithms.feature_selection.choosing import Choice, Curve
 from grouptech.algorithms.feature_selection.clustering import Method
 from grouptech.core.arrays import Floats, Ints
 from grouptech.core.messages import _, listing, ngettext, note, sentences
-from grouptech.report import Bars, Chart, Label, Plot, Series
-from grouptech.report.values import shown
+from grouptech.report import Bars, Chart, Plot, Series
 from grouptech.studies.select.captions import labels
+from grouptech.studies.select.decision import decision, rounded
 from grouptech.studies.select.inputs import Readings
 from grouptech.studies.select.methods import Skill
 from grouptech.studies.select.result import Selection
@@ -31,7 +31,7 @@ class Findings:
     comparison: pl.DataFrame | None
 
     def result(self) -> Selection:
-        self._note_giveaways()
+        giveaways = self._giveaways()
         tables = {"chosen": self._chosen, "comparison": self.comparison, "signals": self._every_column()}
         skill = self.skill
         errors = {"mae": skill.error, "median_mae": skill.median_error, "rmse": skill.root_mean_square}
@@ -51,6 +51,7 @@ class Findings:
             charts=self._charts(),
             data={"target": self.read.target.name, "selected": self._chosen["signal"].to_list()},
             labels=labels(),
+            decision=decision(self.read, self._chosen, skill, giveaways),
         )
 
     @cached_property
@@ -123,9 +124,7 @@ class Findings:
 
     def _headline(self) -> str:
         skill, target = self.skill, self.read.target
-        error, guess = (
-            shown(float(f"{value:.3g}"), Label("")) for value in (skill.error, skill.median_error)
-        )
+        error, guess = rounded(skill.error), rounded(skill.median_error)
         two_values = len(values := np.unique(self.read.outcome)) == 2
         if skill.spurious:
             return _(
@@ -134,8 +133,8 @@ class Findings:
             )
         if not skill.beats_median and not skill.ranks_rows:
             return _(
-                'These signals do not predict "{target}": on held-out rows the best of them miss by {error} on '
-                "average, and always guessing the median misses by {guess}.",
+                'These signals do not predict "{target}": on rows kept back as a test, the best of them miss by {error} on '
+                "average, and always guessing the usual value misses by {guess}.",
                 target=target.name,
                 error=error,
                 guess=guess,
@@ -152,37 +151,39 @@ class Findings:
             rare = int(self.read.outcome.mean() <= values.mean())
             share, caught = skill.caught(values[rare])
             trust = _(
-                'On held-out rows, the {share:.0%} that they rank likeliest hold {caught:.0%} of all "{value}".',
+                'On rows kept back as a test, the {share:.0%} that they rank likeliest hold {caught:.0%} of all "{value}".',
                 share=share,
                 caught=caught,
                 value=target.levels[rare] if len(target.levels) == 2 else f"{values[rare]:g}",
             )
         elif skill.beats_median:
             trust = _(
-                "On held-out rows the prediction then misses by {error} on average, and guessing the median by {guess}.",
+                "On rows kept back as a test, the prediction misses by {error} on average, "
+                "and guessing the usual value by {guess}.",
                 error=error,
                 guess=guess,
             )
         else:
             trust = _(
-                "On held-out rows they tell high from low, but miss by as much as guessing the median does."
+                "On rows kept back as a test, they tell high from low, but miss by as much as guessing the usual value does."
             )
         return sentences(keep, trust)
 
-    def _note_giveaways(self) -> None:
+    def _giveaways(self) -> pl.Series:
         signals, outcome = self.choice.signals, self.read.outcome
         copies = np.abs(signals.relevance) > 0.995
         for pick in self.choice.picks[:3]:
             # Hours of rework give a reject away without being proportional to it.
             values = np.nan_to_num(self.read.table.values[:, signals.columns[pick]])
             copies[pick] |= abs(Skill(outcome, values, 0).concordance - 0.5) > 0.498
-        for name in self._names.filter(copies).head(3):
+        for name in (names := self._names.filter(copies).head(3)):
             message = _(
                 '"{name}" is nearly a copy of "{target}". If it is known only afterwards, add --ignore "{name}".',
                 name=name,
                 target=self.read.target.name,
             )
             note(message)
+        return names
 
     def _charts(self) -> list[Chart]:
         top, curve = self._chosen.head(25), self.curve
@@ -204,9 +205,9 @@ class Findings:
                 title=_("How many signals are enough"),
                 caption=_("Where the line flattens, more signals no longer help."),
                 x_title=_("Signals"),
-                y_title=_("Mean error"),
+                y_title=_("Average miss"),
                 series=[
-                    Series(_("Held-out rows"), curve.counts, curve.errors),
+                    Series(_("Test rows"), curve.counts, curve.errors),
                     Series(_("With no signal"), ends, [blind] * 2, "guide"),
                     Series(_("Chosen"), [len(self.choice.picks)], [self.skill.error], "chosen"),
                 ],
@@ -217,7 +218,7 @@ class Findings:
                 x_title=_("Actual"),
                 y_title=_("Predicted"),
                 series=[
-                    Series(_("Held-out rows"), actual, predicted, "points"),
+                    Series(_("Test rows"), actual, predicted, "points"),
                     Series(_("Exact"), span, span, "guide"),
                 ],
                 technical=True,

@@ -25,6 +25,7 @@ from grouptech.studies.cells.methods.scores import (
 from grouptech.studies.cells.report import advice, tables
 from grouptech.studies.cells.report.captions import labels_of
 from grouptech.studies.cells.report.charts import charts_of
+from grouptech.studies.cells.report.decision import decision
 from grouptech.studies.cells.report.headline import headline
 from grouptech.studies.cells.report.notes import note_doubts
 from grouptech.studies.cells.result import CellPlan
@@ -79,6 +80,7 @@ def cell_result(
         data=answer | _lists(layout, outcome),
         labels=labels_of(plan.shop),
         main_table="machines",
+        decision=decision(layout, brief, outcome, scores, shown),
     )
 
 

@@ -5,6 +5,8 @@ from grouptech.report import Label
 from grouptech.shop.model import Shop
 from grouptech.studies.cells.methods.layout import place_words
 
+_DETAIL = ("neighbours", "sizes", "methods", "machines", "parts", "operations")
+
 
 def labels_of(shop: Shop) -> dict[str, Label]:
     return _tables() | _columns(shop) | _metrics(shop)
@@ -31,7 +33,7 @@ def _tables() -> dict[str, Label]:
             _("Both are counted by one rule: a machine that the plan shares counts as shared today too."),
         ),
         "allocation": (
-            _("Allocation"),
+            _("Machines for each cell"),
             _("Needed is the work done in the cell, over the hours of one machine."),
         ),
         "shortages": (
@@ -41,7 +43,7 @@ def _tables() -> dict[str, Label]:
         "transfers": (
             _("What moving a machine would save"),
             _(
-                "These copies can be spared where they stand. Each move is judged alone, and makes its cell larger."
+                "These machines can be spared where they stand. Each move is judged alone, and makes its cell larger."
             ),
         ),
         "operations": (_("Operations"), _("Where each operation is done.")),
@@ -63,18 +65,24 @@ def _tables() -> dict[str, Label]:
             _("Parts that leave their cell"),
             _("Re-route a part that its cell can mostly make. Consider buying in one that it cannot."),
         ),
-        "bottlenecks": (_("Bottleneck machines"), _("The machines that parts of other cells need.")),
+        "bottlenecks": (_("Machines that several cells need"), _("Parts of other cells come to these.")),
         "families": (_("Part families"), ""),
         "neighbours": (
-            _("Neighbouring plans"),
+            _("Plans with smaller and larger cells"),
             _("One row for each cell. To take a plan, set its size as the limit."),
         ),
-        "sizes": (_("Cell sizes tried"), _("From quick searches, without purchases.")),
+        "sizes": (
+            _("Cell sizes tried"),
+            _("Before any machine is bought or split. The sizes not chosen had a quick search."),
+        ),
         "machines": (_("Machines"), _("Edit the cells in the workbook, and score your plan with --current.")),
         "parts": (_("Parts"), ""),
         "methods": (_("Methods compared"), _("Without purchases.")),
     }
-    return {f"tables.{name}": Label(title, about=about) for name, (title, about) in titles.items()}
+    return {
+        f"tables.{name}": Label(title, about=about, technical=name in _DETAIL)
+        for name, (title, about) in titles.items()
+    }
 
 
 def _columns(shop: Shop) -> dict[str, Label]:
@@ -103,10 +111,10 @@ def _columns(shop: Shop) -> dict[str, Label]:
         "part_count": Label(_("Parts")),
         "parts_served": Label(_("Parts served")),
         "members": Label(_("Stands for")),
-        "copies": Label(_("Copies")),
+        "copies": Label(_("Number of machines")),
         "allocation.copies": Label(_("Allocated")),
         "cells.copies": Label(_("Physical machines")),
-        "needed": Label(_("Needed")),
+        "needed": Label(_("Needed"), "hundredths"),
         "short": Label(_("Short")),
         "work_share": Label(_("Share of this machine's work"), "percent"),
         "order": Label(_("Order")),
@@ -118,15 +126,17 @@ def _columns(shop: Shop) -> dict[str, Label]:
         "move_share": Label(_("Share of all moves"), "percent"),
         "reserve": Label(_("Time to reserve")),
         "advice": Label(_("Advice"), words=advice),
-        "hours": Label(_("Hours of work")),
+        "hours": Label(_("Hours of work"), "whole"),
         "capacity": Label(_("Hours available")),
         "load": Label(_("Load"), "percent"),
         "quantity": Label(_("Quantity")),
-        "revenue": Label(_("Revenue")),
+        "revenue": Label(_("Revenue"), "whole"),
+        "cells.revenue": Label(_("Revenue"), "whole", technical=True),
+        "cells.backward_moves": Label(_("Backward moves"), technical=True),
         "cells.crossing_moves": Label(_("Moves in and out")),
         "moves_saved": Label(_("Moves saved") if shop.ordered else _("Visits saved")),
         "cost": Label(_("Cost")),
-        "saved_per_cost": Label(_("Saved per 1,000 of cost")),
+        "saved_per_cost": Label(_("Saved per 1,000 of cost"), "hundredths"),
         "fits": Label(_("Within the size limit")),
         "foreign_machines": Label(_("Machines outside its cell")),
         "remedy": Label(_("Remedy"), words={"re-route": _("re-route"), "buy in": _("buy in")}),
@@ -161,6 +171,7 @@ def _metrics(shop: Shop) -> dict[str, Label]:
         "crossing_moves": Label(
             _("Moves not inside a cell"),
             about=_("Between cells, at shared machines and in the remainder shop."),
+            technical=True,
         ),
         "current_finished_part_share": Label(_("Parts finished in one cell today"), "percent"),
         "current_finished_volume_share": Label(_("Volume finished in one cell today"), "percent"),
@@ -169,7 +180,7 @@ def _metrics(shop: Shop) -> dict[str, Label]:
         "inter_cell_moves": Label(_("Moves between cells")),
         "shared_moves": Label(_("Moves to or from shared machines")),
         "remainder_moves": Label(
-            _("Moves in the remainder shop"), about=_("To, from or between its machines.")
+            _("Moves in the remainder shop"), about=_("To, from or between its machines."), technical=True
         ),
         "inside_moves": Label(_("Moves inside")),
         "backward_moves": Label(
@@ -187,9 +198,9 @@ def _metrics(shop: Shop) -> dict[str, Label]:
             _("For cells of this size, passing over the steps on other machines."),
         ),
         "shuffled_share": Label(
-            _("Kept with shuffled routings"),
+            _("Kept if routes were random"),
             "percent",
-            _("The same, had machines been dealt to operations at random."),
+            _("The same, if parts went to machines at random."),
         ),
         "max_machines": Label(_("Most machines in a cell")),
         "max_copies": Label(_("Most physical machines in a cell")),
@@ -199,21 +210,28 @@ def _metrics(shop: Shop) -> dict[str, Label]:
         "efficacy": Label(
             _("Grouping efficacy"),
             "percent",
-            _("Visits inside cells, over all visits plus voids. Shared machines apart."),
+            _("Visits inside cells, over all visits plus idle pairs. Shared machines apart."),
+            technical=shop.ordered,
         ),
         "efficiency": Label(
             _("Grouping efficiency"),
             "percent",
             _("The mean of how full the cells are and how empty the rest is."),
+            technical=True,
         ),
         "exceptional_elements": Label(
-            _("Exceptional elements"), about=_("A part needs a machine outside its cell.")
+            _("Visits to other cells"),
+            about=_("A part needs a machine outside its cell: an exceptional element."),
+            technical=shop.ordered,
         ),
-        "voids": Label(_("Voids"), about=_("A part does not need a machine of its cell.")),
+        "voids": Label(
+            _("Idle pairs"), about=_("A part does not need a machine of its cell: a void."), technical=True
+        ),
         "machine_utilisation": Label(
-            _("Block density"),
+            _("Machines that a part uses"),
             "percent",
             _("The share of a cell's machines that its parts visit. It is not a load."),
+            technical=True,
         ),
         "unplaced_operations": Label(_("Unplaced operations"), about=_("They have no work centre.")),
     }

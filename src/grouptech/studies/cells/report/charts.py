@@ -1,6 +1,7 @@
 """The pictures of a plan."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -21,12 +22,10 @@ _MOST_NODES = 30
 
 def charts_of(layout: Layout, outcome: Outcome) -> Iterator[Chart]:
     plan, shop = layout.plan, layout.plan.shop
-    if plan.cell_count:
-        yield _blocks(layout)
     machines, parts = np.arange(len(plan.places)), np.arange(len(shop.parts))
-    yield _ordered(
-        shop, machines, parts, _("Before grouping"), _("The same matrix in the order of the input.")
-    )
+    caption = _("A mark for each machine that a part visits, in the order of the input.")
+    ungrouped = _ordered(shop, machines, parts, _("Before grouping"), caption)
+    yield from (_blocks(layout), ungrouped) if plan.cell_count else [replace(ungrouped, technical=False)]
     if outcome.ordering is not None:
         yield _of_method(outcome.plan, outcome.ordering)
     if shop.ordered and shop.moves.trips.any():
@@ -55,6 +54,7 @@ def _of_method(plan: Plan, ordering: Ordering) -> Chart:
         names=plan.shop.named(np.sort(machines)),
         linkage=tree.linkage,
         cut=(low + high) / 2 if low <= high else None,
+        technical=True,
     )
 
 
@@ -92,6 +92,7 @@ def _ordered(shop: Shop, machines: Ints, parts: Ints, title: str, caption: str) 
         column_names=shop.parts.gather(parts),
         rows=rows[shop.ones.machine[shown]],
         columns=ranks(parts)[shop.ones.part[shown]],
+        technical=True,
     )
 
 
@@ -114,6 +115,7 @@ def _from_to(layout: Layout) -> Matrix:
         blocks=[
             Block(name, *span, *span) for name, span in zip(layout.names, _line_spans(layout), strict=False)
         ],
+        technical=True,
     )
 
 
@@ -167,10 +169,13 @@ def _size_curve(outcome: Outcome) -> Plot:
     return Plot(
         title=_("Moves against cell size"),
         caption=_(
-            "Larger cells keep more moves inside. To take another size, set {option}.",
+            "Larger cells keep more moves inside. These figures are before any machine is bought or split. "
+            "To take another size, set {option}.",
             option=flag(outcome.limit_name),
         ),
-        x_title=_("Most machines in a cell"),
+        x_title=_("Most physical machines in a cell")
+        if outcome.limit_name == "max_copies"
+        else _("Most machines in a cell"),
         y_title=_("Moves inside a cell"),
         series=series,
         percent="left",
@@ -188,10 +193,11 @@ def _pareto(shop: Shop) -> Plot:
         if amounts is not None and amounts.any():
             series.append(Series(name, x, np.cumsum(amounts[order]) / amounts.sum(), right_axis=True))
     return Plot(
-        title=_("Product-quantity Pareto"),
+        title=_("Parts by quantity"),
         caption=_("The few parts on the left make most of the pieces, and so shape the cells."),
         x_title=_("Parts, largest quantity first"),
         y_title=_("Quantity"),
         series=series,
         percent="right",
+        technical=True,
     )

@@ -31,10 +31,15 @@ def headline(
     )
 
 
+def spoken_machine(name: str) -> str:
+    """In a sentence, a bare number would read as a count."""
+    return name if any(map(str.isalpha, name)) else _("machine {name}", name=name)
+
+
 def _little_structure(structure: Structure) -> str:
     return _(
         "This shop has little cell structure: shared machines aside, cells can keep {kept:.0%} of its moves, "
-        "and {shuffled:.0%} with shuffled routings.",
+        "and would keep {shuffled:.0%} if parts went to machines at random.",
         kept=structure.kept,
         shuffled=structure.shuffled,
     )
@@ -152,7 +157,7 @@ def _next_machine(layout: Layout, scores: Scores, tables: dict[str, pl.DataFrame
             "The plan buys {count} machine: {names}.",
             "The plan buys {count} machines: {names}.",
             len(names),
-            names=listing(names, 4),
+            names=listing(map(spoken_machine, names), 4),
         )
     # Hours that are lacking matter more than moves.
     for name in () if "shortages" in tables else ("transfers", "purchases"):
@@ -164,14 +169,17 @@ def _next_machine(layout: Layout, scores: Scores, tables: dict[str, pl.DataFrame
         if (gain := best["moves_saved"] / scores["moves"]) < _CLEAR_GAIN:
             continue
         fields = {
-            "machine": best["machine"],
+            "machine": spoken_machine(best["machine"]),
             "cell": best["cell"],
             "share": (scores["inside_share"] or 0) + gain,
         }
         if name == "purchases":
-            return _("One more copy of {machine} for {cell} would keep {share:.0%} inside.", **fields)
+            return _(
+                "Buying another {machine} for {cell} would keep {share:.0%} of the moves inside.", **fields
+            )
         return _(
-            "Moving a copy of {machine} to {cell} would keep {share:.0%} inside, with no purchase.", **fields
+            "Moving a spare {machine} to {cell} would keep {share:.0%} of the moves inside, with no purchase.",
+            **fields,
         )
     return ""
 
@@ -194,7 +202,9 @@ def _overload(layout: Layout, tables: dict[str, pl.DataFrame]) -> str:
     overload = _("Overloaded: {names}.", names=listing(layout.full_names(stations), 3))
     if "shortages" not in tables:
         return overload
-    lacking = (f"{name} × {short}" for name, short in tables["shortages"]["machine", "short"].rows())
+    lacking = (
+        f"{spoken_machine(name)} × {short}" for name, short in tables["shortages"]["machine", "short"].rows()
+    )
     return sentences(
         overload, _("Whatever the layout, the plant needs more machines: {names}.", names=listing(lacking, 3))
     )

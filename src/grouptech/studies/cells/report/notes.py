@@ -23,10 +23,10 @@ def note_doubts(layout: Layout, brief: Brief, outcome: Outcome) -> None:
         _("These cannot be moved, so their cells must form around them: {names}."): shop.named(
             shop.equipment.fixed & plan.copies[:, :-2].any(axis=1)
         ),
-        _("In the remainder shop: {names}."): []
+        _("In no cell, and so left in the remainder shop: {names}."): []
         if outcome.remedies
         else layout.station_names.gather(waiting[~spare]),
-        _("No cell needs these copies, or has room for them: {names}."): [
+        _("No cell needs these spare machines, or has room for them: {names}."): [
             f"{layout.station_names[int(station)]} × {plan.stations.copies[station]}"
             for station in waiting[spare]
         ],
@@ -64,7 +64,7 @@ def _note_loads(layout: Layout) -> None:
             note(sentence.format(names=listing(loaded, 30)))
     if len(unchecked := np.unique(plan.stations.machine[split & np.isnan(shares)])):
         message = _(
-            "Without times and hours available, the load on the copies of these is unchecked: {names}.",
+            "Without times and hours available, the load on these, which stand in several places, is unchecked: {names}.",
             names=listing(plan.shop.named(unchecked)),
         )
         note(message)
@@ -101,4 +101,9 @@ def _note_size(plan: Plan, outcome: Outcome) -> None:
         note(message)
         sizes = plan.physical_sizes if outcome.limit_name == "max_copies" else plan.sizes
         if sizes.max(initial=0) > (outcome.limit or 0):
-            note(_("Further copies come on top of that size. {option} counts them too.", option=option))
+            note(
+                _(
+                    "A second machine of the same kind comes on top of that size. {option} counts it too.",
+                    option=option,
+                )
+            )

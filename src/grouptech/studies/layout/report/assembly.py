@@ -8,6 +8,7 @@ from grouptech.studies.layout.methods.design import Design, Fault
 from grouptech.studies.layout.report import tables
 from grouptech.studies.layout.report.captions import labels
 from grouptech.studies.layout.report.charts import charts
+from grouptech.studies.layout.report.decision import decision
 from grouptech.studies.layout.report.headline import headline, metrics
 from grouptech.studies.layout.result import FloorPlan
 
@@ -37,4 +38,5 @@ def floor_plan(design: Design, km: float) -> FloorPlan:
         data={"blocks": found["blocks"]},
         labels=labels(),
         main_table="blocks",
+        decision=decision(design, figures, found),
     )

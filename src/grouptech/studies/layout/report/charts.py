@@ -36,7 +36,7 @@ def charts(design: Design, figures: Figures, trade: pl.DataFrame | None) -> Iter
         )
     yield Drawing(
         title=_("Spaghetti diagram"),
-        caption=_("To scale, in metres. The more trips, the thicker the line. Drag to zoom."),
+        caption=_("To scale, in metres. The more trips, the thicker the line."),
         hall=brief.today.hall,
         views=views,
     )

@@ -77,12 +77,12 @@ def cells_table(design: Design, km: float) -> pl.DataFrame:
     return _frame(pl.DataFrame(rows, infer_schema_length=None).to_dict())
 
 
-def _distances(boxes: Floats) -> Floats:
+def distances(boxes: Floats) -> Floats:
     return np.asarray(np.abs(centres(boxes)[:, None] - centres(boxes)).sum(axis=2))
 
 
 def _travel(trips: Floats, boxes: Floats) -> float:
-    return float((trips * _distances(boxes))[trips > 0].sum())
+    return float((trips * distances(boxes))[trips > 0].sum())
 
 
 def trade_table(design: Design, km: float) -> pl.DataFrame:
@@ -103,12 +103,12 @@ def trade_table(design: Design, km: float) -> pl.DataFrame:
 def routes_table(design: Design, km: float) -> pl.DataFrame:
     planned = design.brief.planned
     names, route = _identities(design)["name"], np.nonzero(planned.trips)
-    distance = _distances(design.boxes)[route]
+    distance = distances(design.boxes)[route]
     columns = {
         "source": names.gather(route[0]),
         "target": names.gather(route[1]),
         "trips": planned.trips[route],
-        "distance_today": _distances(planned.today)[route],
+        "distance_today": distances(planned.today)[route],
         "distance": distance,
         "km_a_year": km * planned.trips[route] * distance,
     }

@@ -9,33 +9,41 @@ def labels(components: list[str]) -> dict[str, Label]:
     return {
         # A component may be named like one of our columns.
         **{f"matrix.{name}": Label(name) for name in components if name not in ("component", "module")},
-        "tables.matrix": Label(_("Sorted matrix"), about=_("The row receives from the column.")),
+        "tables.matrix": Label(
+            _("Sorted matrix"), about=_("The row receives from the column."), technical=True
+        ),
         "tables.modules": Label(
             _("Modules"), about=_("The main component has the most interaction inside its module.")
         ),
         "tables.components": Label(
-            _("Components"), about=_("Edit the modules in this sheet, and score the result with --current.")
+            _("Components"),
+            about=_("Edit the modules in this sheet, and score the result with --current."),
+            technical=True,
         ),
         "tables.interfaces": Label(
-            _("Interfaces"), about=_("What must be agreed between modules, strongest first. Buses come last.")
+            _("Interfaces"), about=_("What must be agreed between modules, strongest first.")
         ),
         "tables.interface_links": Label(
-            _("Interface links"), about=_("Every pair of components that interact across a boundary.")
+            _("Interface links"),
+            about=_("Every pair of components that interact across a boundary."),
+            technical=True,
         ),
         "tables.conflicts": Label(_("Conflicts"), about=_("Harmful interactions that stay inside a module.")),
-        "tables.memberships": Label(_("Memberships"), about=_("The memberships of a component sum to 100%.")),
+        "tables.memberships": Label(
+            _("Fit in each module"), about=_("A component's shares sum to 100%."), technical=True
+        ),
         "module": Label(_("Module")),
         "submodule": Label(_("Submodule")),
-        "size": Label(_("Size")),
+        "size": Label(_("Components")),
         "core": Label(_("Main component")),
         "elements": Label(_("Members")),
-        "cohesion": Label(_("Cohesion"), "percent"),
+        "cohesion": Label(_("Interaction kept inside"), "percent"),
         "component": Label(_("Component")),
-        "bus": Label(_("Bus")),
-        "membership": Label(_("Membership"), "percent"),
+        "bus": Label(_("Serves the whole product")),
+        "membership": Label(_("Fit"), "percent"),
         "borderline": Label(_("Borderline")),
         "runner_up": Label(_("Next best")),
-        "runner_up_membership": Label(_("Membership there"), "percent"),
+        "runner_up_membership": Label(_("Fit there"), "percent"),
         "module_a": Label(_("Between")),
         "module_b": Label(_("And")),
         "component_a": Label(_("Its component")),
@@ -44,10 +52,12 @@ def labels(components: list[str]) -> dict[str, Label]:
         "strength": Label(_("Strength")),
         "strongest": Label(_("Strongest links")),
         "kinds": Label(_("Kinds")),
+        "standardise.module": Label(_("Module"), technical=True),
         "metrics.modules": Label(_("Modules")),
         "metrics.components": Label(_("Components")),
         "metrics.buses": Label(
-            _("Buses"), about=_("Components that serve the whole product, and are in no module.")
+            _("Serving the whole product"),
+            about=_("Components that serve the whole product, and are in no module."),
         ),
         "metrics.interfaces": Label(_("Interfaces"), about=_("Pairs of modules that interact.")),
         "metrics.borderline": Label(
@@ -57,7 +67,7 @@ def labels(components: list[str]) -> dict[str, Label]:
             _("Inside modules"), "percent", _("The share of all interaction that stays inside a module.")
         ),
         "between_share": Label(_("Between modules"), "percent"),
-        "bus_share": Label(_("With buses"), "percent"),
+        "bus_share": Label(_("With those that serve the whole product"), "percent"),
         "largest_module": Label(_("Largest module")),
         "coordination_cost": Label(
             _("Coordination cost"),
@@ -66,7 +76,9 @@ def labels(components: list[str]) -> dict[str, Label]:
             ),
         ),
         "modularity": Label(
-            _("Modularity"), about=_("0 is what chance gives; above 0.3 there are clear modules.")
+            _("Modularity"),
+            about=_("0 is what chance gives; above 0.3 there are clear modules."),
+            technical=True,
         ),
         "optimal": Label(_("Proved best")),
         "method": Label(_("Method"), words={"search": _("search"), "frog-leap": _("frog leaping")}),
@@ -95,7 +107,7 @@ def _family_labels() -> dict[str, Label]:
         "check": _("ask why it varies"),
         "does_not_pay": _("does not pay"),
     }
-    kinds = {"common": _("common"), "driven": _("driven"), "unexplained": _("unexplained")}
+    kinds = {"common": _("common"), "driven": _("needed"), "unexplained": _("unexplained")}
     roles = {"core": _("common core"), "variant": _("variant"), "option": _("option")}
     return {
         "tables.family": Label(
@@ -112,7 +124,7 @@ def _family_labels() -> dict[str, Label]:
         ),
         "tables.variety": Label(
             _("Why components vary"),
-            about=_("Driven variety follows a product attribute more closely than chance would."),
+            about=_("Needed variety follows a product attribute more closely than chance would."),
         ),
         "tables.variant_list": Label(
             _("Variants"),
@@ -134,13 +146,15 @@ def _family_labels() -> dict[str, Label]:
             about=_("Fix these first, so that a component can change without a change to its neighbour."),
         ),
         "tables.parts": Label(
-            _("Part numbers"), about=_("Correct the components in this sheet, and give it back with --parts.")
+            _("Part numbers"),
+            about=_("Correct the components in this sheet, and give it back with --parts."),
+            technical=True,
         ),
         "part": Label(_("Part number")),
         "description": Label(_("Description")),
         "kind": Label(_("Variety"), words=kinds),
-        "driver": Label(_("Driven by")),
-        "second_driver": Label(_("And by")),
+        "driver": Label(_("Follows")),
+        "second_driver": Label(_("And also")),
         "could_be": Label(
             _("May follow"), about=_("It fits, but with so few products that could be chance.")
         ),
@@ -154,7 +168,9 @@ def _family_labels() -> dict[str, Label]:
         "standardise.saving": Label(_("Saving a year")),
         "extra_cost": Label(_("Dearer parts a year")),
         "break_even": Label(_("Pays above"), about=_("The yearly cost of a part number at which it pays.")),
-        "tables.versions": Label(_("Versions"), about=_("Which version of each module each product uses.")),
+        "tables.versions": Label(
+            _("Versions"), about=_("Which version of each module each product uses."), technical=True
+        ),
         "status": Label(_("Status"), words=statuses),
         "platform": Label(_("Platform")),
         "commonality": Label(_("Commonality"), "percent"),

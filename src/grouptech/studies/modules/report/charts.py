@@ -26,7 +26,7 @@ def proposed_matrix(proposal: Proposal) -> Matrix:
     caption = _(
         "The row receives from the column. Blue marks lie inside a module; orange ones are interfaces."
     )
-    return _matrix(_("The matrix, sorted into modules"), caption, architecture, order, levels)
+    return _matrix(_("Interactions, sorted into modules"), caption, architecture, order, levels)
 
 
 def todays_matrix(today: Today) -> Matrix:
@@ -49,7 +49,7 @@ def _matrix(
                 blocks.append(Block("" if depth else name, start, end, start, end))
             start = end
     names = [dsm.names[node] for node in order]
-    modules = [levels[0][node] or _("Bus") for node in order]
+    modules = [levels[0][node] or _("Whole product") for node in order]
     return Matrix(
         title=title,
         caption=caption,
@@ -72,9 +72,7 @@ def membership_map(proposal: Proposal) -> Heatmap:
     caption = _("A component that is shared between two columns could go either way.")
     if len(shown) > _MOST_ROWS:
         shown = shown[np.sort(np.argsort(found.own[shown], kind="stable")[: _MOST_ROWS // 2])]
-        caption = _(
-            "The {count} least certain components. The memberships table has them all.", count=len(shown)
-        )
+        caption = _("The {count} least certain components. The workbook has them all.", count=len(shown))
     rows = np.full(len(found.labels), -1)
     rows[shown] = np.arange(len(shown))
     entries = np.flatnonzero(rows[found.components] >= 0)
@@ -91,7 +89,8 @@ def membership_map(proposal: Proposal) -> Heatmap:
         row_names=proposal.names.gather(shown),
         column_names=proposal.unit_names.gather(modules),
         values=values.round(3),
-        value_title=_("Membership"),
+        value_title=_("Fit"),
+        technical=True,
     )
 
 
@@ -151,6 +150,7 @@ def count_curve(search: Search, chosen: Architecture) -> list[Chart]:
             y_title=_("Coordination cost"),
             percent="right",
             series=series,
+            technical=True,
         )
     ]
 

@@ -28,8 +28,8 @@ def on_modules(proposal: Proposal) -> str:
             share=inside,
         ),
         ngettext(
-            "Another {share:.0%} goes through {count} bus ({names}).",
-            "Another {share:.0%} goes through {count} buses ({names}).",
+            "Another {share:.0%} goes through {count} component that serves the whole product ({names}).",
+            "Another {share:.0%} goes through {count} components that serve the whole product ({names}).",
             len(buses),
             share=with_buses,
             names=listing(buses, 3),
@@ -37,9 +37,21 @@ def on_modules(proposal: Proposal) -> str:
         if len(buses)
         else "",
         _("The division is weak: these modules are little tighter than chance would make them.")
-        if architecture.count > 1 and architecture.modularity < _by_chance(architecture)
+        if is_weak(architecture)
         else "",
     )
+
+
+def is_weak(architecture: Architecture) -> bool:
+    return architecture.count > 1 and architecture.modularity < _by_chance(architecture)
+
+
+def is_comparable(today: Today) -> bool:
+    return today.unplaced <= _FEW_UNPLACED * len(today.architecture.labels)
+
+
+def worth_standardising(family: Family) -> pl.DataFrame:
+    return family.standardise.filter(pl.col("saving").fill_null(0) >= 0, pl.col("differs_in").is_null())
 
 
 def _by_chance(architecture: Architecture) -> float:
@@ -53,7 +65,7 @@ def _by_chance(architecture: Architecture) -> float:
 
 def on_today(today: Today, proposed: Architecture, changes: pl.DataFrame, movers: int) -> str:
     old = today.architecture
-    if today.unplaced > _FEW_UNPLACED * len(old.labels):
+    if not is_comparable(today):
         return _(
             "{count:,} of {total:,} components have no module today, so the comparison with today says little.",
             count=today.unplaced,
@@ -102,7 +114,7 @@ def _on_variety(family: Family) -> str:
         total=varying.height,
     )
     driven = sentences(driven, _on_forgotten(family))
-    wins = family.standardise.filter(pl.col("saving").fill_null(0) >= 0, pl.col("differs_in").is_null())
+    wins = worth_standardising(family)
     if wins.is_empty():
         return sentences(
             driven, _("Standardising the others is not shown to pay.") if family.standardise.height else ""

@@ -17,6 +17,7 @@ from grouptech.studies.modules.methods.proposal import Proposal
 from grouptech.studies.modules.methods.search import Search
 from grouptech.studies.modules.methods.today import Today
 from grouptech.studies.modules.report import captions, charts, headline, tables
+from grouptech.studies.modules.report.decision import decision
 from grouptech.studies.modules.report.family_tables import family_tables
 from grouptech.studies.modules.report.matrix_sheet import write_matrix
 from grouptech.studies.modules.result import ModulePlan
@@ -48,6 +49,7 @@ def summarise(
         cells = tables.matrix_cells(proposal)
         plan.tables["matrix"] = tables.sorted_matrix(proposal, cells)
         plan.sheets["matrix"] = partial(write_matrix, proposal.placed, cells)
+    plan.decision = decision(proposal, family, today)
     plan.charts = LazyCharts(partial(_charts, search, proposal, leap, family, today))
     return plan
 

@@ -10,6 +10,7 @@ from grouptech.studies.recipes.findings import Findings
 from grouptech.studies.recipes.methods.campaign import Campaign
 from grouptech.studies.recipes.methods.grouping import Method
 from grouptech.studies.recipes.report import captions, charts, headline, tables
+from grouptech.studies.recipes.report.decision import decision
 from grouptech.studies.recipes.report.remarks import set_values
 from grouptech.studies.recipes.result import RecipeFamilies
 
@@ -35,4 +36,5 @@ def as_result(
         data={"recipes": recipes, "families": frames["families"]},
         labels=captions.labels(),
         main_table=first if first in ("campaign", "like") else "recipes",
+        decision=decision(findings, frames, figures, campaign),
     )

@@ -22,9 +22,9 @@ def labels() -> dict[str, Label]:
     return {
         "families": Label(_("Families")),
         "recipes": Label(_("Recipes")),
-        "outliers": Label(_("Outliers")),
+        "outliers": Label(_("In no family")),
         "tables.outliers": Label(
-            _("Outliers"), about=_("These recipes need their own parameters, or have a typing error.")
+            _("Odd recipes"), about=_("These recipes need their own parameters, or have a typing error.")
         ),
         "settings": Label(
             _("Parameter sets"),
@@ -39,7 +39,7 @@ def labels() -> dict[str, Label]:
             _("Near-duplicates"), about=_("These pairs hardly differ. One of each may be enough.")
         ),
         "other": Label(_("Other recipe")),
-        "distance": Label(_("Distance"), "percent"),
+        "distance": Label(_("Differs by"), "percent"),
         "differences": Label(_("Differences")),
         "run_with": Label(_("Its settings")),
         "synonyms": Label(
@@ -61,32 +61,35 @@ def labels() -> dict[str, Label]:
         "metrics.agreement": Label(
             _("Agreement with today"),
             "percent",
-            _("The adjusted Rand index: 100% for the same families, 0% for chance."),
+            _("100% for the same families, 0% for chance (the adjusted Rand index)."),
         ),
         "metrics.within_tolerance": Label(
-            _("Held-out recipes within tolerance"),
+            _("Test recipes within tolerance"),
             "percent",
             _("Of recipes that had no say in the families or their values."),
         ),
-        "within_tolerance": Label(_("Held-out recipes within tolerance"), "percent"),
+        "within_tolerance": Label(_("Test recipes within tolerance"), "percent"),
         "within_tolerance_placed": Label(_("Placed recipes within tolerance"), "percent"),
         "within_tolerance_one_set": Label(_("With one set for all"), "percent"),
         "odd_values": Label(_("Odd values")),
         "unlisted_changeovers": Label(_("Unlisted changeovers")),
-        "elsewhere": Label(_("True of other recipes"), "percent"),
+        "elsewhere": Label(_("True of other recipes"), "percent", technical=True),
         "campaign": Label(_("Campaign order")),
         "profiles": Label(
-            _("Family profiles"), about=_("The columns that set each family apart, the most telling first.")
+            _("Family profiles"),
+            about=_("The columns that set each family apart, the most telling first."),
+            technical=True,
         ),
-        "tables.explained": Label(_("Variation explained by the number of families")),
-        "parameters": Label(_("Parameters in the BatchML files")),
+        "tables.explained": Label(_("Variation explained by the number of families"), technical=True),
+        "parameters": Label(_("Parameters in the BatchML files"), technical=True),
         "columns": Label(
             _("How the columns were read"),
             about=_("Change a type with --type, or leave a column out with --ignore."),
+            technical=True,
         ),
         "metrics.explained": Label(_("Variation in settings explained"), "percent"),
         "metrics.stability": Label(
-            _("Stability"),
+            _("Firmness"),
             "percent",
             _(
                 "How well the families return when a part of the recipes is grouped afresh. Above 75% is firm."
@@ -104,10 +107,10 @@ def labels() -> dict[str, Label]:
         "family": Label(_("Family")),
         "recipe": Label(_("Recipe")),
         "statement": Label(_("What defines it")),
-        "coverage": Label(_("True of"), "percent"),
+        "coverage": Label(_("True of"), "percent", technical=True),
         "families.typical": Label(_("Typical recipe")),
-        "families.outliers": Label(_("Outliers near it")),
-        "stability": Label(_("Stability"), "percent"),
+        "families.outliers": Label(_("Odd recipes near it")),
+        "stability": Label(_("Firmness"), "percent"),
         "confidence": Label(_("Confidence"), "percent"),
         "flag": Label(_("Flag"), words=flags),
         "nearest": Label(_("Nearest family")),
@@ -118,7 +121,7 @@ def labels() -> dict[str, Label]:
         "unit": Label(_("Unit")),
         "low": Label(_("Lowest")),
         "high": Label(_("Highest")),
-        "deviation": Label(_("Standard deviation")),
+        "deviation": Label(_("Standard deviation"), technical=True),
         "agreement": Label(_("Recipes that agree"), "percent"),
         "explained": Label(_("Variation explained"), "percent"),
         "position": Label(_("Position")),
@@ -129,14 +132,14 @@ def labels() -> dict[str, Label]:
         "typical": Label(_("Typical")),
         "range": Label(_("Nine in ten")),
         "share": Label(_("Recipes that have it"), "percent"),
-        "relevance": Label(_("Relevance"), "percent"),
+        "relevance": Label(_("Sets it apart"), "percent"),
         "step": Label(_("Step")),
         "parameter": Label(_("Parameter")),
         "text": Label(_("Text")),
         "material": Label(_("Material")),
         "id": Label(_("ID")),
         "type": Label(_("Type"), words=type_words()),
-        "levels": Label(_("Levels")),
+        "levels": Label(_("Different values")),
         "missing": Label(_("Missing")),
         "use": Label(_("Use"), words=uses),
     }

@@ -17,7 +17,7 @@ from grouptech.studies.recipes.report.statements import name_and_unit, value_tex
 
 _MOST_COLUMNS = 28
 _MOST_POINTS = 3000
-_MOST_SETTINGS = 6
+_MOST_SETTINGS, _PRINTED_SETTINGS = 6, 2
 
 
 def charts(findings: Findings, campaign: Campaign | None) -> list[Chart]:
@@ -65,7 +65,7 @@ def _relevance_map(findings: Findings) -> Heatmap:
         row_names=[name_and_unit(model.features[column])[0] for column in columns],
         column_names=model.overview["name"],
         values=relevance[:, columns].T,
-        value_title=_("Relevance"),
+        value_title=_("Sets it apart"),
         texts=[[_box_text(model, family, column) for family in range(len(relevance))] for column in columns],
     )
 
@@ -84,7 +84,7 @@ def _recipe_map(findings: Findings) -> Plot:
     points = map_points(findings.model.classifier.like.sample(findings.table.compared.values[shown]), labels)
     titles = [
         *findings.model.overview["name"],
-        _("Outliers") if len(findings.model.overview) else _("Recipes"),
+        _("In no family") if len(findings.model.overview) else _("Recipes"),
     ]
     present = sorted(set(labels.tolist()), key=lambda label: label % len(titles))
     return Plot(
@@ -102,12 +102,14 @@ def _recipe_map(findings: Findings) -> Plot:
             )
             for label in present
         ],
+        technical=bool(findings.model.profiles.relevance.any()),
     )
 
 
 def _setting_ranges(findings: Findings) -> Iterator[Ranges]:
     sets = findings.model.tuning.sets.drop_nulls(["family", "value"])
-    for own in sets.partition_by("setting", maintain_order=True)[:_MOST_SETTINGS] if len(sets) else ():
+    settings = sets.partition_by("setting", maintain_order=True)[:_MOST_SETTINGS] if len(sets) else []
+    for place, own in enumerate(settings):
         yield Ranges(
             title=_("{setting} by family", setting=own["setting"][0]),
             caption=_("The value to set, between the lowest and the highest of the family's recipes."),
@@ -117,6 +119,7 @@ def _setting_ranges(findings: Findings) -> Iterator[Ranges]:
             middle=own["value"],
             high=own["high"],
             middle_title=_("Value"),
+            technical=place >= _PRINTED_SETTINGS,
         )
 
 
@@ -132,6 +135,7 @@ def _explained(explained: pl.DataFrame, chosen: int) -> Plot:
         y_title=_("Variation explained"),
         percent="left",
         series=series + [Series(_("Chosen"), [chosen, chosen], [0, 1], "guide")] * (chosen > 1),
+        technical=True,
     )
 
 
@@ -149,4 +153,5 @@ def _changes(steps: pl.DataFrame) -> Plot:
         right_title=_("Changeover cost") if "cost" in steps else "",
         percent="left",
         series=series,
+        technical=True,
     )

@@ -12,10 +12,11 @@ from grouptech.studies.recipes.findings import Findings
 from grouptech.studies.recipes.methods.campaign import Campaign
 from grouptech.studies.recipes.methods.grouping import varies
 from grouptech.studies.recipes.methods.linkage import HANDFUL
+from grouptech.studies.recipes.methods.settings.parameters import Tuning
 from grouptech.studies.recipes.report.statements import number
 
 _SHAKY = 0.6
-_ENOUGH = 0.97
+ENOUGH = 0.97
 
 Tables = Mapping[str, pl.DataFrame]
 
@@ -68,7 +69,7 @@ def headline(
         parts.append(text)
     parts += [_trial(findings)] if _leads_with_trial(findings) else [_decision(findings, outliers)]
     if findings.overlapping:
-        parts.append(_("The families shade into each other, so their borders are a convention."))
+        parts.append(_("The families shade into each other, so their borders are a matter of choice."))
     if outliers:
         parts.append(
             ngettext(
@@ -118,26 +119,27 @@ def _leads_with_trial(findings: Findings) -> bool:
     return tuning.reliability is not None and not (findings.is_new and tuning.gains)
 
 
-def _trial(findings: Findings) -> str:
-    tuning = findings.model.tuning
-    limits = listing(
+def limits_text(tuning: Tuning) -> str:
+    return listing(
         f"{name} ±{number(value)}" if value else _("the right {name}", name=name)
         for name, value in tuning.tolerances.items()
     )
-    facts = {"within": tuning.within, "one_set": tuning.one_set, "limits": limits}
+
+
+def _trial(findings: Findings) -> str:
+    tuning = findings.model.tuning
+    facts = {"within": tuning.within, "one_set": tuning.one_set, "limits": limits_text(tuning)}
     if tuning.gains:
         return ngettext(
-            "{count} family puts {within:.0%} of held-out recipes within {limits}; one set for all puts {one_set:.0%}.",
-            "{count} families put {within:.0%} of held-out recipes within {limits}; one set for all puts {one_set:.0%}.",
+            "{count} family puts {within:.0%} of test recipes within {limits}; one set for all puts {one_set:.0%}.",
+            "{count} families put {within:.0%} of test recipes within {limits}; one set for all puts {one_set:.0%}.",
             len(findings.model.overview),
             **facts,
         )
-    if (tuning.one_set or 0) >= _ENOUGH:
-        return _(
-            "One set for all is enough: it puts {one_set:.0%} of held-out recipes within {limits}.", **facts
-        )
+    if (tuning.one_set or 0) >= ENOUGH:
+        return _("One set for all is enough: it puts {one_set:.0%} of test recipes within {limits}.", **facts)
     return _(
-        "Do not use these recipes' families to choose settings: they put {within:.0%} of held-out recipes within "
+        "Do not use these recipes' families to choose settings: they put {within:.0%} of test recipes within "
         "{limits}, no clear gain on the {one_set:.0%} of one set for all.",
         **facts,
     )
@@ -148,7 +150,7 @@ def _on_settings(findings: Findings, explained: Metric) -> Iterator[str]:
     if tuning.within is None or (not findings.is_new and not len(findings.model.overview)):
         return
     if _leads_with_trial(findings):
-        if not tuning.gains and (tuning.one_set or 0) < _ENOUGH:
+        if not tuning.gains and (tuning.one_set or 0) < ENOUGH:
             yield _("That one set is given.")
         if not tuning.is_stated:
             yield _(
@@ -159,7 +161,7 @@ def _on_settings(findings: Findings, explained: Metric) -> Iterator[str]:
         yield _trial(findings)
     elif tuning.reliability is not None:
         yield _(
-            "When the families were saved, {within:.0%} of held-out recipes were within tolerance.",
+            "When the families were saved, {within:.0%} of test recipes were within tolerance.",
             within=tuning.within,
         )
     elif explained is not None:

@@ -6,9 +6,10 @@ from typing import get_args
 import polars as pl
 
 from grouptech.core.messages import _, listing, ngettext, sentences
-from grouptech.report import Label
+from grouptech.report import Bars, Label
 from grouptech.studies.reuse.methods.master.checking import Finding, Kind
 from grouptech.studies.reuse.methods.rules.base import RuleBase
+from grouptech.studies.reuse.report import decisions
 from grouptech.studies.reuse.report.captions import labels
 from grouptech.studies.reuse.report.columns import table_of
 from grouptech.studies.reuse.report.rules import evidence, rule_table
@@ -65,17 +66,28 @@ def check_result(base: RuleBase, plan: pl.DataFrame, departures: Sequence[Findin
         "review": _("not yet reviewed"),
         "rule": _("broken rule"),
     }
+    found = [(table["kind"] == kind).sum() for kind in kinds]
+    chart = Bars(title=_("Findings of each kind"), names=list(kinds.values()), series={_("Findings"): found})
     return PlanCheck(
         "reuse check",
         _("Plan check"),
         _headline(table, len(base.rules)),
         metrics={"flagged": flagged, "checked": plan.height, "rules": len(base.rules)},
         tables={"findings": table},
+        charts=[chart] if table.height else [],
         data={"findings": table},
+        decision=decisions.on_check(table, flagged, plan.height, len(base.rules), len(base.experience.steps)),
         labels=labels()
         | {
             "kind": Label(_("Kind"), words=kinds),
             "finding": Label(_("Finding")),
+            # The finding says these in words.
+            **{
+                f"findings.{name}": (labels().get(f"findings.{name}") or labels()[name])._replace(
+                    technical=True
+                )
+                for name in ("then", "if", "confidence", "count")
+            },
             "then_field": labels()["then_field"]._replace(title=_("Kind of rule")),
         },
     )

@@ -10,6 +10,7 @@ from grouptech.core.messages import _, listing, ngettext, note, sentences
 from grouptech.report import Bars, Label
 from grouptech.studies.reuse.inputs.instructions import items_of
 from grouptech.studies.reuse.methods.drafting.plan import Draft, DraftStep
+from grouptech.studies.reuse.report import decisions
 from grouptech.studies.reuse.report.captions import change_words, labels, time_label
 from grouptech.studies.reuse.report.columns import table_of
 from grouptech.studies.reuse.report.contents import bill_table
@@ -71,10 +72,11 @@ def draft_result(found: Mapping[str, Draft | None], lines: pl.DataFrame) -> Proc
             "similarity": sum(d.similarity for d in drafts.values()) / len(drafts) if drafts else None,
         },
         tables=tables,
-        charts=[chart] if drafts and not all(draft.learnt_from for draft in drafts.values()) else [],
+        charts=[chart] if drafts else [],
         data={"steps": steps, "based_on": bases, "unmatched": unmatched},
-        labels=_labels(drafts),
+        labels=_labels(drafts) | _off_paper(len(drafts)),
         writers={".docx": partial(write_word, drafts, revisions)},
+        decision=decisions.on_draft(drafts, tables, _total(drafts)) if drafts else None,
     )
 
 
@@ -110,6 +112,15 @@ def _total(drafts: Mapping[str, Draft]) -> float | None:
 def _labels(drafts: Mapping[str, Draft]) -> dict[str, Label]:
     units = {draft.time_unit for draft in drafts.values()}
     return labels() | {"time": time_label(units.pop() if len(units) == 1 else None)}
+
+
+def _off_paper(drafts: int) -> dict[str, Label]:
+    """Paper has room for what a reviewer reads; the floor document has the rest."""
+    known, names = (
+        labels(),
+        ["routing", "bill", "time_unit", "steps.parts", "changes.source", *["assembly"] * (drafts == 1)],
+    )
+    return {name: known[name.rpartition(".")[2]]._replace(technical=True) for name in names}
 
 
 def _rows(assembly: str, draft: Draft) -> Iterator[tuple[object, ...]]:

@@ -8,6 +8,7 @@ from grouptech.report import Bars
 from grouptech.studies.reuse.library.store import Store
 from grouptech.studies.reuse.methods.retrieval.families import NO_CASE, Families
 from grouptech.studies.reuse.methods.retrieval.features import piece_parts
+from grouptech.studies.reuse.report import decisions
 from grouptech.studies.reuse.report.captions import labels
 from grouptech.studies.reuse.result import AssemblyFamilies
 
@@ -35,6 +36,7 @@ def families_result(store: Store, found: Families) -> AssemblyFamilies:
         .join(_usual_parts(store, grouped), on="family", how="left", maintain_order="left")
         .select("family", "size", "typical", "likeness", "usual_parts", "assemblies")
     )
+    others = grouped.filter(~pl.col("id").is_in(found.typical.tolist()))
     alone = members.height - grouped.height
     chart = Bars(
         title=_("Assemblies in each family"),
@@ -54,6 +56,7 @@ def families_result(store: Store, found: Families) -> AssemblyFamilies:
         data={"families": families},
         main_table="members",
         labels=labels(),
+        decision=decisions.on_families(families, members.height, others["likeness"].to_list()),
     )
 
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from grouptech.core.errors import InputError
 from grouptech.core.messages import _, listing, ngettext, sentences
-from grouptech.report import Label
+from grouptech.report import Bars, Label
 from grouptech.studies.reuse.inputs.instructions import source_of
 from grouptech.studies.reuse.inputs.master_plans import CORRECTABLE, fingerprinted
 from grouptech.studies.reuse.methods.master.corrections import Entry
@@ -17,6 +17,7 @@ from grouptech.studies.reuse.methods.master.values import Setting
 from grouptech.studies.reuse.methods.master.variables import Variable
 from grouptech.studies.reuse.methods.master.wordings import Use
 from grouptech.studies.reuse.methods.text.slots import NAME, canonical, edited
+from grouptech.studies.reuse.report import decisions
 from grouptech.studies.reuse.report.captions import labels, time_label
 from grouptech.studies.reuse.report.columns import table_of
 from grouptech.studies.reuse.result import MasterPlans
@@ -72,10 +73,23 @@ def master_result(masters: Mapping[str, tuple[MasterPlan, Sequence[Entry]]]) -> 
         "reuse master",
         _("Master plan"),
         _headline(counts, len(masters)),
+        charts=[_chart(operations, len(masters))],
         metrics={**counts, "lines": len(masters)},
         tables={"operations": operations, "values": values, "wordings": wordings},
         data={"operations": operations, "values": values},
         labels=labels() | _labels() | {"time": time_label(unit)},
+        decision=decisions.on_master(
+            counts, operations, min(len(m.plans) for m, _entries in masters.values())
+        ),
+    )
+
+
+def _chart(operations: pl.DataFrame, lines: int) -> Bars:
+    places = operations["step"].cast(pl.String) + " " + operations["text"].fill_null("")
+    return Bars(
+        title=_("How many past plans have each operation"),
+        names=operations["line"] + ": " + places if lines > 1 else places,
+        series={_("Past plans"): operations["plans"]},
     )
 
 
@@ -226,12 +240,14 @@ def _labels() -> dict[str, Label]:
         "values": Label(
             _("Values"), about=_("What fills each placeholder. Correct a value, or add a row for a new part.")
         ),
-        "wordings": Label(_("Wordings"), about=_("The past steps that were taken for each operation.")),
+        "wordings": Label(
+            _("Wordings"), about=_("The past steps that were taken for each operation."), technical=True
+        ),
         "optional": Label(_("Switched by the bill")),
         "unexplained": Label(_("Unexplained")),
         "lines": Label(_("Product lines")),
         "line": Label(_("Product line")),
         "when": Label(_("When")),
         "slot": Label(_("Placeholder")),
-        "id": Label(_("ID")),
+        "id": Label(_("ID"), technical=True),
     }

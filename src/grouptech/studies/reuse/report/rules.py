@@ -16,6 +16,7 @@ from grouptech.studies.reuse.methods.rules.past_values import PastValue
 from grouptech.studies.reuse.methods.rules.proposals import proposed_terms
 from grouptech.studies.reuse.methods.steps import Step
 from grouptech.studies.reuse.methods.text.vocabulary import Field, Term
+from grouptech.studies.reuse.report import decisions
 from grouptech.studies.reuse.report.captions import labels
 from grouptech.studies.reuse.report.columns import table_of
 from grouptech.studies.reuse.result import AssemblyRules
@@ -40,6 +41,8 @@ def rules_result(base: RuleBase, ask: str, values: Sequence[PastValue]) -> Assem
             .sort(["steps", "method"], descending=[True, False]),
             "transactions": transactions,
         }
+    coverage = sum(any(base.firing(terms)) for terms in base.transactions) / len(base.transactions)
+    decision = decisions.on_rules(table, len(experience.steps), coverage) if rules else None
     top = table.head(15)
     chart = Bars(
         title=_("The rules that fit best") if ask else _("The surest rules"),
@@ -56,7 +59,7 @@ def rules_result(base: RuleBase, ask: str, values: Sequence[PastValue]) -> Assem
         _values_headline(values) if values else _rules_headline(rules, ask),
         metrics={
             "rules": len(rules),
-            "coverage": sum(any(base.firing(terms)) for terms in base.transactions) / len(base.transactions),
+            "coverage": coverage,
             "distinct_steps": len(experience.steps),
             "method_types": len(base.methods.terms),
         },
@@ -65,6 +68,7 @@ def rules_result(base: RuleBase, ask: str, values: Sequence[PastValue]) -> Assem
         data={"rules": table, "values": numbers},
         main_table="rules",
         labels=labels(),
+        decision=decisions.on_values(numbers) if values else decision,
     )
 
 

@@ -8,6 +8,7 @@ from grouptech.core.messages import _, listing, ngettext, note, sentences
 from grouptech.report import Bars, Chart, Metric
 from grouptech.studies.reuse.methods.retrieval.comparison import NewAssemblies
 from grouptech.studies.reuse.methods.retrieval.features import FACETS
+from grouptech.studies.reuse.report import decisions
 from grouptech.studies.reuse.report.captions import facet_titles, labels
 from grouptech.studies.reuse.result import SimilarCases
 
@@ -34,6 +35,7 @@ def similar_result(
         charts=[_chart(matches, weights, len(new.names) == 1)] if table.height else [],
         data={"matches": table, "unmatched": unmatched.to_list()},
         labels=labels(),
+        decision=decisions.on_similar(table, changed, len(new.names), metrics["assemblies"]),
     )
 
 
@@ -47,7 +49,7 @@ def _headline(new: NewAssemblies, best: pl.DataFrame, changed: pl.DataFrame) -> 
             "Of {count:,} assemblies, {close:,} have a past case that is at least 50% similar, and {none:,} have "
             "no similar case.",
             count=len(new.names),
-            close=(best["similarity"] >= 0.5).sum(),
+            close=(best["similarity"] >= decisions.CLOSE).sum(),
             none=len(new.names) - best.height,
         )
     closest = best.row(0, named=True)

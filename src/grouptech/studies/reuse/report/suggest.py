@@ -7,11 +7,10 @@ from grouptech.report import Bars
 from grouptech.report.values import shortened
 from grouptech.studies.reuse.methods.needs.adviser import Advice, Suggestion
 from grouptech.studies.reuse.methods.steps import Step
+from grouptech.studies.reuse.report import decisions
 from grouptech.studies.reuse.report.captions import labels
 from grouptech.studies.reuse.report.columns import table_of
 from grouptech.studies.reuse.result import StepSuggestions
-
-_DOUBTFUL = 0.6
 
 
 def suggest_result(found: list[Suggestion], learnt: int) -> StepSuggestions:
@@ -22,7 +21,7 @@ def suggest_result(found: list[Suggestion], learnt: int) -> StepSuggestions:
     rows = (_row(*suggestion) for suggestion in found)
     steps = table_of(rows, columns, **chances)
     with_tool = int((steps["tools"].list.len() > 0).sum())
-    doubtful = int((steps["probability"] < _DOUBTFUL).sum())
+    doubtful = int((steps["probability"] < decisions.DOUBTFUL).sum())
     kit = steps.select(pl.col("tools").explode().drop_nulls()).group_by("tools").len("steps")
     kit = kit.sort(["steps", "tools"], descending=[True, False])
     headline = ngettext(
@@ -42,6 +41,7 @@ def suggest_result(found: list[Suggestion], learnt: int) -> StepSuggestions:
         charts=[chart] if kit.height else [],
         data={"steps": steps},
         labels=labels(),
+        decision=decisions.on_suggestions(steps, kit.height, learnt),
     )
 
 
