@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
-from grouptech.core.messages import LANGUAGE
+from grouptech.core.messages import LANGUAGE, _
 from grouptech.examples import Example
 from grouptech.examples.workbook import save_workbook
 
@@ -102,7 +102,7 @@ def write_inputs(folder: Path) -> list[Example]:
 
     def save(name: str, table: pl.DataFrame) -> Path:
         headers = _CHINESE["headers"] if LANGUAGE.get() == "zh" else {}
-        return save_workbook(folder / f"{name}.xlsx", {name: table.rename(headers, strict=False)})
+        return save_workbook(folder / f"{name}.xlsx", {_("Sheet"): table.rename(headers, strict=False)})
 
     library = {"library": folder / "cases.db"}
     past = {

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 import simpy
 
-from grouptech.core.messages import LANGUAGE
+from grouptech.core.messages import LANGUAGE, _
 from grouptech.examples import Example
 from grouptech.examples.machine_shop import machine_shop
 from grouptech.examples.workbook import save_workbook
@@ -155,5 +155,7 @@ def shop_signals(rows: int = 19_648, parts: int = 59, seed: int = 0, interval: f
 
 
 def write_inputs(folder: Path) -> list[Example]:
-    path = save_workbook(folder / "shop-signals.xlsx", {"Signals": shop_signals(1_000, parts=5, interval=12)})
+    path = save_workbook(
+        folder / "shop-signals.xlsx", {_("Signals"): shop_signals(1_000, parts=5, interval=12)}
+    )
     return [Example("select", {"table": path, "target": _word("hours left")}, "select")]

@@ -3,7 +3,7 @@
 import io
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -49,9 +49,8 @@ class Workbook:
         The rows are put in when the workbook is closed, so write no cells beside them.
         """
         labels = [label(name) for name in table.columns]
-        table = pl.DataFrame(
-            [_worded(c, label.words) for c, label in zip(flattened(table), labels, strict=True)]
-        )
+        worded = pl.DataFrame([_worded(c, label.words) for c, label in zip(table, labels, strict=True)])
+        table = pl.DataFrame(list(map(_storable, flattened(worded))))
         looks = [_look(column, label) for column, label in zip(table, labels, strict=True)]
         styles = [self.style(**properties) for _width, properties in looks]
         heading = self.style(bold=True, bg_color="#1F4E79", font_color="#FFFFFF", text_wrap=True)
@@ -172,13 +171,19 @@ def _add_summary(book: Workbook, result: Content) -> None:
     section(_("What was read"), input_lines(result))
 
 
-def _worded(column: pl.Series, words: Any) -> pl.Series:
+def _worded(column: pl.Series, words: Mapping[str, str]) -> pl.Series:
+    if words and column.dtype == pl.List(pl.String):
+        return column.list.eval(pl.element().replace(dict(words)))
+    if words and column.dtype in (pl.String, pl.Categorical, pl.Enum):
+        return column.cast(pl.String).replace(dict(words))
+    return column
+
+
+def _storable(column: pl.Series) -> pl.Series:
     """As numbers, dates or text."""
     if column.dtype == pl.Boolean:
         return column.cast(pl.String).replace({"true": _("yes"), "false": _("no")})
-    if column.dtype == pl.String:
-        return column.replace(dict(words)) if words else column
-    if column.dtype.is_numeric() or column.dtype in (pl.Date, pl.Datetime):
+    if column.dtype.is_numeric() or column.dtype in (pl.String, pl.Date, pl.Datetime):
         return column
     return pl.Series(column.name, [value if value is None else str(value) for value in column], pl.String)
 

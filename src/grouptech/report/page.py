@@ -20,8 +20,8 @@ from grouptech.report.figures import figure
 from grouptech.report.values import decision_of, input_lines, shown_metrics, source_line
 
 # Paper is counted in lines of a table. A page holds 70; some are lost where a picture starts a new one.
-_AFTER_DECISION, _HEADING, _LONGEST_FIRST, _LONGEST_OTHER = 7 * 58, 9, 200, 36
-_PIXELS_A_LINE, _TALLEST = 18, 900
+_AFTER_DECISION, _HEADING, _LONGEST_FIRST, _LONGEST_OTHER = 7 * 58, 9, 200, 70
+_PIXELS_A_LINE, _TALLEST, _EXCERPT = 18, 900, 22
 
 
 def as_page(result: Content) -> str:
@@ -55,7 +55,9 @@ def _fit_on_paper(result: Content, tables: list[Table], charts: list[dict[str, A
     room -= sum(1.2 + cell_len(note) / 80 for note in result.notes) + _HEADING * len(tables)
     # From the last, so that the first gets what the others do not need.
     for place, table in reversed(list(enumerate(tables))):
-        room -= table.shorten(min(room / (place + 2), _LONGEST_OTHER) if place else min(room, _LONGEST_FIRST))
+        lines = table.shorten(min(room / (place + 2), _LONGEST_OTHER) if place else min(room, _LONGEST_FIRST))
+        # Of a table that cannot be whole, the top is enough.
+        room -= table.shorten(min(lines, _EXCERPT)) if place and table.printed_rows < table.height else lines
 
 
 def as_notebook_frame(result: Content) -> str:

@@ -80,7 +80,7 @@ def source_line(result: Content) -> str:
         files.setdefault(record["file"], []).append(
             " ".join(filter(None, [record["sheet"], _rows_used(record)]))
         )
-    return "; ".join(f"{file} ({listing(sheets)})" for file, sheets in files.items())
+    return "; ".join(f"{file} ({listing(dict.fromkeys(sheets))})" for file, sheets in files.items())
 
 
 def _rows_used(record: dict[str, Any]) -> str:

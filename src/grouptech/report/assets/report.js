@@ -38,8 +38,13 @@ async function drawForPaper(chart) {
   const picture = new Image();
   picture.className = "paper";
   picture.alt = chart.ariaLabel;
-  picture.src = await Plotly.toImage(figure, { format: "svg", width: 900, height: figure.layout.height });
+  const { height, images: [drawing] = [] } = figure.layout;
+  picture.src = drawing?.source ?? (await Plotly.toImage(figure, { format: "svg", width: 900, height }));
   chart.closest("figure").append(picture);
+  // The names on a tall drawing can be read only on a page of its own.
+  if (drawing && height > 1000 && chart.closest(".decision")) {
+    chart.closest(".decision").after(Object.assign(picture.cloneNode(), { className: "paper whole" }));
+  }
 }
 
 (async () => {

@@ -12,6 +12,11 @@ def labels() -> dict[str, Label]:
         "varies": _("depends on its value"),
         "joint": _("depends on it and another"),
     }
+    methods = {
+        "stepwise": _("stepwise"),
+        "hierarchical": _("hierarchical"),
+        "weighted-k-means": _("weighted k-means"),
+    }
     compared = _(
         "Every method chooses the same number of signals. Larger Calinski-Harabasz and silhouette figures mean "
         "tighter clusters; the errors are those of a small neural network on test rows."
@@ -35,7 +40,7 @@ def labels() -> dict[str, Label]:
         "acts_with": Label(_("Acts together with")),
         "mape": Label(_("Mean percentage error"), "percent"),
         "rows": Label(_("Rows")),
-        "method": Label(_("Method")),
+        "method": Label(_("Method"), words=methods),
         "rank": Label(_("Rank")),
         "signal": Label(_("Signal")),
         "adds": Label(_("Adds"), "percent"),

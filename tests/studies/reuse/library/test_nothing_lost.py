@@ -19,7 +19,7 @@ def texts(library):
 
 def reloaded(library, folder, number=0):
     book, copy = folder / f"export{number}.xlsx", CaseLibrary(folder / f"copy{number}.db")
-    library.export().save(book)
+    library.export(lang=("en", "zh")[number % 2]).save(book)
     copy.add(book, mates=book, instructions=book, terms=book, master=book)
     return copy
 
@@ -97,8 +97,8 @@ def test_other_columns_are_stored(library):
 def test_an_export_loads_back_identical(library, tmp_path, adds):
     for name, file in adds:
         library.add(**{name: CASES / file})
-    copy = reloaded(library, tmp_path)
-    assert held(copy) == held(library) and copy.cases().cases.equals(library.cases().cases)
+    for copy in (reloaded(library, tmp_path, number) for number in range(2)):
+        assert held(copy) == held(library) and copy.cases().cases.equals(library.cases().cases)
 
 
 def test_a_preview_says_what_would_be_replaced_and_changes_nothing(library, bills):

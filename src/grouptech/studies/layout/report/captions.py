@@ -31,6 +31,7 @@ def labels() -> dict[str, Label]:
         "faults.other": Label(_("With")),
         "travel": Label(_("Travel"), about=_("Trips times metres, for the period of the flows.")),
         "travel_today": Label(_("Travel today")),
+        "routes.km_a_year": Label(_("Planned (km a year)"), "hundredths"),
         "tables.blocks": Label(_("Blocks"), about=_("Each lower left corner, from that of the hall.")),
         "tables.moves": Label(_("What to move")),
         "tables.cells": Label(

@@ -5,7 +5,7 @@ from functools import partial
 import polars as pl
 
 from grouptech.core.messages import _
-from grouptech.report.charts import LazyCharts
+from grouptech.report import Label, LazyCharts
 from grouptech.studies.recipes.findings import Findings
 from grouptech.studies.recipes.methods.campaign import Campaign
 from grouptech.studies.recipes.methods.grouping import Method
@@ -34,7 +34,7 @@ def as_result(
         tables=frames,
         charts=LazyCharts(partial(charts.charts, findings, campaign)),
         data={"recipes": recipes, "families": frames["families"]},
-        labels=captions.labels(),
+        labels=captions.labels() | {"tables.recipes": Label(_("Recipes"), technical=first != "recipes")},
         main_table=first if first in ("campaign", "like") else "recipes",
         decision=decision(findings, frames, figures, campaign),
     )

@@ -102,7 +102,9 @@ def labels() -> dict[str, Label]:
             _("Total change"), about=_("A change counts 1 where two recipes differ fully in everything.")
         ),
         "change_as_listed": Label(_("Total change as listed")),
-        "method": Label(_("Method")),
+        "method": Label(
+            _("Method"), words={"mixture": _("mixture model"), "subspace": _("subspace clustering")}
+        ),
         "name": Label(_("Family")),
         "family": Label(_("Family")),
         "recipe": Label(_("Recipe")),

@@ -90,7 +90,7 @@ def _on_test(findings: Findings) -> str:
         return _("The parameter sets are untested: no recipes were kept back to try them on.")
     return sentences(
         _(
-            "On recipes kept back as a test, the family's settings were within {limits} for {share:.0%}.",
+            "Of the recipes kept back as a test, {share:.0%} were close to their family's settings ({limits}).",
             limits=limits_text(tuning),
             share=tuning.within,
         ),

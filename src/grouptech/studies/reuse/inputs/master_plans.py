@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from grouptech.core.messages import _
-from grouptech.studies.reuse.inputs.own_workbooks import is_export, narrowed
+from grouptech.studies.reuse.inputs.own_workbooks import CHINESE_EXPORT, is_export, narrowed
 from grouptech.tables import Columns, Role, Table, TableSource, find_sheet, read_sheet
 from grouptech.tables.values.names import as_text
 
@@ -42,7 +42,9 @@ _VALUES = Columns(
     Role("value", "值", kind="text"),
     _ID,
 )
-_STORED = Columns(*(Role(name, kind="number" if name == "slot" else "text") for name in CORRECTION))
+_STORED = Columns(
+    *(Role(name, CHINESE_EXPORT[name], kind="number" if name == "slot" else "text") for name in CORRECTION)
+)
 MASTER = Columns(*_OPERATIONS.roles.values(), other_shape=lambda sheet: sheet.has(_STORED))
 
 Row = dict[str, Any]

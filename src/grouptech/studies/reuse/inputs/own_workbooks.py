@@ -14,10 +14,20 @@ _REPORTS = (*_EXPORTS, *_OTHERS, "Master plan", "主工艺", "Plan check", "工�
 _SHEETS = {
     "bom": ("boms", "Bill of materials", "物料清单"),
     "steps": ("instructions", "Steps", "步骤"),
-    "mates": ("mates",),
-    "terms": ("terms",),
-    "master": ("corrections",),
+    "mates": ("mates", "配合关系"),
+    "terms": ("terms", "术语"),
+    "master": ("corrections", "修正"),
 }
+CHINESE_EXPORT = {
+    "tables.boms": "物料清单", "tables.mates": "配合关系", "tables.instructions": "步骤", "tables.terms": "术语",
+    "tables.corrections": "修正",
+    "assembly": "装配体", "parent": "父项", "part": "零件", "description": "描述", "category": "类别",
+    "quantity": "数量", "unit": "单位", "revision": "版本", "part_a": "零件A", "part_b": "零件B", "mate": "配合",
+    "step": "工步", "text": "工步内容", "tools": "工具", "consumables": "辅材", "parts": "零部件", "actions": "动作",
+    "work_centre": "工作中心", "time": "工时", "time_unit": "工时单位", "term": "术语", "kind": "类别",
+    "same_as": "同义于", "operation": "工序", "field": "字段", "slot": "占位符", "condition": "条件", "value": "值",
+}  # fmt: skip
+"""The sheets and headers of an export. The readers know these words, so they are not left to the catalogue."""
 _KINDS = {"boms": "bom", "instructions": "steps", "plan": "steps"}
 
 

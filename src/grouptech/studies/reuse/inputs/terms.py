@@ -17,7 +17,7 @@ TERMS = Columns(
 _KINDS = {
     header_key(word): kind
     for kind, words in {
-        "part": "part parts component teil bauteil 零件 部件 组件 零部件",
+        "part": "part parts component teil bauteil 零件 部件 组件 零部件 装配件",
         "datum": "datum datum_part base bezugsteil 基准 基准件",
         "tool": "tool tools fixture equipment werkzeug 工具 工装 设备",
         "consumable": "consumable consumables material hilfsstoff 辅材 辅料 耗材",

@@ -2,12 +2,13 @@
 
 import polars as pl
 
-from grouptech.core.messages import _, listing, ngettext, note, sentences
+from grouptech.core.messages import LANGUAGE, _, listing, ngettext, note, sentences
 from grouptech.report import Label, Result
 from grouptech.studies.reuse.inputs.bills import BILLS
 from grouptech.studies.reuse.inputs.instructions import LABELS, STEPS, as_cells
 from grouptech.studies.reuse.inputs.mates import MATES
 from grouptech.studies.reuse.inputs.other_columns import as_columns
+from grouptech.studies.reuse.inputs.own_workbooks import CHINESE_EXPORT
 from grouptech.studies.reuse.library.store import ROWS, Store
 from grouptech.studies.reuse.report.captions import labels
 from grouptech.studies.reuse.result import LibraryCases, LibraryHistory
@@ -143,7 +144,7 @@ def bill_table(lines: pl.DataFrame) -> pl.DataFrame:
 
 
 def exported(store: Store, ids: pl.Series | None) -> Result:
-    """Tables that `add` reads back, which is why their headers are not translated."""
+    """Tables that `add` reads back."""
     # In the order in which `add` would number them, so that an export of the export is the same.
     order = store.cases().select(
         "id", late=(pl.col("bill") == 0).cast(int) * (1 + (pl.col("mates") == 0).cast(int))
@@ -171,6 +172,9 @@ def exported(store: Store, ids: pl.Series | None) -> Result:
         count,
     )
     titles = {"metrics.assemblies": Label(_("Assemblies"))}
+    if LANGUAGE.get() == "zh":
+        titles |= {key: Label(title) for key, title in CHINESE_EXPORT.items()}
+        titles["terms.kind"] = titles["kind"]._replace(words=labels()["then_field"].words)
     return Result("reuse export", _("Case library"), headline, {"assemblies": count}, tables, labels=titles)
 
 
