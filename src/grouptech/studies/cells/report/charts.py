@@ -14,7 +14,7 @@ from grouptech.shop.incidence import cross_totals, ranks, spans_of
 from grouptech.shop.model import Shop
 from grouptech.studies.cells.methods.classic.orderings import Ordering
 from grouptech.studies.cells.methods.layout import Layout
-from grouptech.studies.cells.methods.outcome import Outcome
+from grouptech.studies.cells.methods.outcome import Outcome, Trial
 from grouptech.studies.cells.methods.scores import loads
 
 _MOST_NODES = 30
@@ -34,7 +34,7 @@ def charts_of(layout: Layout, outcome: Outcome) -> Iterator[Chart]:
     if shop.operations.hours is not None:
         yield _load(layout)
     if len(outcome.curve) > 1 and shop.moves.trips.any():
-        yield _size_curve(outcome)
+        yield _size_curve(outcome, plan)
     if shop.quantity is not None and shop.quantity.any():
         yield _pareto(shop)
 
@@ -161,15 +161,15 @@ def _load(layout: Layout) -> Bars:
     )
 
 
-def _size_curve(outcome: Outcome) -> Plot:
+def _size_curve(outcome: Outcome, plan: Plan) -> Plot:
     shares = {limit: trial.inside_share or 0 for limit, trial in outcome.curve.items()}
     series = [Series(_("Best plan found"), list(shares), list(shares.values()))]
     if outcome.limit and not outcome.remedies:
-        series.append(Series(_("Chosen"), [outcome.limit], [shares[outcome.limit]], "chosen"))
+        series.append(Series(_("This plan"), [outcome.limit], [Trial.of(plan).inside_share], "chosen"))
     return Plot(
         title=_("Moves against cell size"),
         caption=_(
-            "Larger cells keep more moves inside. These figures are before any machine is bought or split. "
+            "Larger cells keep more moves inside. The line is before any machine is bought or split. "
             "To take another size, set {option}.",
             option=flag(outcome.limit_name),
         ),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from grouptech.core.messages import _, listing, ngettext
+from grouptech.core.messages import _, listing, ngettext, sentences
 from grouptech.report import Decision, KeyFigure
 from grouptech.shop.cell_plan import Plan
 from grouptech.studies.cells.inputs.brief import Brief
@@ -22,7 +22,7 @@ def decision(
     return Decision(
         _instead(plan, tables) if outcome.remedies else _recommendation(plan, brief, outcome, scores, tables),
         list(_figures(layout, scores))[:4],
-        [_on_families(outcome), _on_size(outcome), _on_moves(plan), _on_loads(plan)],
+        [_on_families(outcome), _on_size(outcome, scores), _on_moves(plan), _on_loads(plan)],
     )
 
 
@@ -117,7 +117,7 @@ def _on_families(outcome: Outcome) -> str:
     return text.format(kept=found.kept, chance=found.shuffled)
 
 
-def _on_size(outcome: Outcome) -> str:
+def _on_size(outcome: Outcome, scores: Scores) -> str:
     shares = {limit: trial.inside_share or 0 for limit, trial in outcome.curve.items()}
     if outcome.remedies or outcome.limit not in shares or len(shares) < 2:
         return (
@@ -126,7 +126,7 @@ def _on_size(outcome: Outcome) -> str:
     limits = sorted(shares)
     place = limits.index(outcome.limit)
     near = [limit for limit in limits[max(place - 1, 0) : place + 2] if limit != outcome.limit]
-    return _(
+    text = _(
         "A limit of {limit} machines in a cell keeps {share:.0%} of the moves inside; {others}.",
         limit=outcome.limit,
         share=shares[outcome.limit],
@@ -134,6 +134,8 @@ def _on_size(outcome: Outcome) -> str:
             _("{limit} would keep {share:.0%}", limit=limit, share=shares[limit]) for limit in near
         ),
     )
+    same = np.isclose(shares[outcome.limit], scores["inside_share"] or 0)
+    return sentences(text, "" if same else _("That is before any machine is bought or split."))
 
 
 def _on_moves(plan: Plan) -> str:
