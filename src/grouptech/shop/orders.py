@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from grouptech.core.errors import InputError
 from grouptech.core.messages import _
 from grouptech.shop.event_log.columns import LOG, ORDER_QUANTITY, ORDERED_PART, is_day
 from grouptech.shop.event_log.evidence import due_among, names_things, one_reading, part_among
@@ -58,6 +59,45 @@ STATUS = Role(
     kind="text",
     required=False,
 )
+
+
+def _holds_amounts(sheet: Sheet, header: str) -> bool:
+    try:
+        return bool(sheet.numbers(header).count())
+    except InputError:
+        # No date depends on it, so it must not stop a run. The account lists it as unread.
+        return False
+
+
+CUSTOMER = Role(
+    "customer",
+    weak="customer name, client, cust, sold to party, kunde, kundenname, 客户名称, 客户简称, 客户",
+    required=False,
+)
+VALUE = Role(
+    "value",
+    weak="order value, sales value, net value, total value, order amount, net amount, revenue, auftragswert, "
+    "nettowert, wert, 订单金额, 销售金额, 金额, 产值",
+    kind="number",
+    required=False,
+    fits=_holds_amounts,
+)
+MATERIAL_DATE = Role(
+    "material_date",
+    "material available, material available date, material availability date, material ready, material due, "
+    "material eta, material arrival, materialtermin, 齐套日期, 到料日期, 物料到货日期, 预计到料日期",
+    kind="moment",
+    required=False,
+    unreadable="blank",
+)
+_PLANNED_FINISH = Role(
+    "erp_finish",
+    weak="scheduled finish, scheduled end, planned finish, planned finish date, planned end, planned end date, "
+    "gltrs, terminiertes ende, 计划完工日期, 计划完成日期, 计划完工时间, 预计完工日期",
+    kind="moment",
+    required=False,
+    unreadable="blank",
+)
 ORDERS = Columns(
     ORDER.but(fill_down=True, weak=f"{ORDER.weak}, reference"),
     DUE,
@@ -66,6 +106,11 @@ ORDERS = Columns(
     ORDERED_PART,
     ORDER_QUANTITY.but(weak=f"quantity to produce, 生产数量, {ORDER_QUANTITY.weak}"),
     PRIORITY,
+    CUSTOMER,
+    VALUE,
+    MATERIAL_DATE,
+    MATERIAL_DATE.but(name="hold_until", headers="on hold until, held until, not before, gesperrt bis, 暂停至"),
+    _PLANNED_FINISH.but(weak=""),
     flag_role("closed", "is closed, job closed, 是否结案, 已结案"),
     flag_role("complete", "job complete, is complete, 是否完工", "completed, finished, done"),
     flag_role("hold", "on hold, held, job held, hold flag, 是否挂起, 是否暂停"),
@@ -97,6 +142,7 @@ def read_orders(source: TableSource, name: str = "orders", logged: pl.Series | N
     if logged is not None and "order" not in sheet.chosen(ORDERS):
         sheet = _with_order(sheet, logged)
     sheet = _with_due(_with_part(with_status(sheet, ORDERS, "status")))
+    sheet = _with_particulars(sheet)
     return _with_whole_pieces(with_bare_counts(sheet, ORDERS)).typed(ORDERS)
 
 
@@ -132,6 +178,16 @@ def _with_due(sheet: Sheet) -> Sheet:
     full = [header for header in dates if sheet.frame[header].count() > 0.9 * len(sheet.rows)]
     latest = sorted(full, key=lambda header: moments_in(sheet, header).dt.epoch("s").median() or 0)[-1:]
     return due_among(sheet, [header for header in dates if header in unclaimed(sheet, ORDERS)], latest)
+
+
+def _with_particulars(sheet: Sheet) -> Sheet:
+    """Any of a customer's columns will do. A planned finish is the ERP's own only beside another due date."""
+    found = sheet.matches(ORDERS)
+    headers = {role: found[role][0] for role in ("customer", "value") if role in found}
+    planned = sheet.matches(Columns(_PLANNED_FINISH)).get("erp_finish", [])
+    if is_open(sheet, ORDERS, "erp_finish") and set(planned[:1]) & set(unclaimed(sheet, ORDERS)):
+        headers["erp_finish"] = planned[0]
+    return sheet.assign(**headers)
 
 
 def _with_whole_pieces(sheet: Sheet) -> Sheet:

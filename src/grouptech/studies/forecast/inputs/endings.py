@@ -98,7 +98,9 @@ def settle(history: History, endings: Endings) -> tuple[History, Endings]:
         .select(_RUN_COLUMNS)
     )
     kept = jobs.select(
-        "order", "part", "quantity", "priority", "release", "due", "finish", aside=pl.lit(None, pl.String)
+        *("order", "part", "quantity", "priority", "release", "due", "finish"),
+        *("ready", "customer", "value", "erp_finish"),
+        aside=pl.lit(None, pl.String),
     )
     if (jobs["status"] == "cancelled").fill_null(False).all():
         raise InputError(_("Every order in the log is cancelled according to its status."), input="orders")

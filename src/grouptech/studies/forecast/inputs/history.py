@@ -22,6 +22,7 @@ class History:
 
     `jobs`: `order, part, quantity, priority, release, due` and `finish`, null while it is open. A job that left the
     flow unfinished has a reason in `aside` (dead, hold, no route or cancelled), and its last report as `finish`.
+    Its order may give a `customer`, a `value`, an `erp_finish`, and `ready`: when a hold or a wait for material ends.
     `runs`, by job and then time: `job, operation, resource, start, end, begun` (the start, or else the end),
     `share` (of the job's pieces that are through the operation, null if not counted), `marker` (no work,
     such as a release), `step` (the row of `routings`, or -1) and the log's `row`.
@@ -40,11 +41,13 @@ class History:
     """The log lists operations that are under way, and not only completed ones."""
     calendar: pl.DataFrame | None = None
     copies: dict[str, int] = field(default_factory=dict)
+    groups: dict[str, str] = field(default_factory=dict)
+    """The station of each machine that the user calls interchangeable with others."""
 
     def until(self, moment: float) -> "History":
         """What an export at `moment` would have held. Jobs are in order of release, so they keep their rows."""
         runs = known_at(self.runs, moment, "begun" if self.shows_running else "end")
-        jobs = self.jobs.filter(pl.col("release") <= moment)
+        jobs = self.jobs.filter(pl.col("release") <= moment).with_columns(ready=pl.lit(None, pl.Float64))
         return replace(
             self,
             jobs=jobs.with_columns(finish=pl.when(pl.col("finish") <= moment).then("finish")),
@@ -128,6 +131,7 @@ class History:
             pl.col("part").replace("", None).drop_nulls().str.join("; ").replace("", None),
             pl.col("release").min(),
             pl.col("due").max(),
+            pl.col("ready", "customer", "value", "erp_finish").first(),
             pl.col("finish").fill_null(np.inf).max(),
             aside.filter(stops).max(),
         )
@@ -145,7 +149,13 @@ class History:
     @cached_property
     def machines(self) -> pl.Series:
         """Every name that the user may call a machine by."""
-        return pl.concat([self.runs["resource"], self.routings["station"]]).drop_nulls().unique().sort()
+        return machine_names(self.runs, self.routings, self.groups)
+
+    @cached_property
+    def ready(self) -> Floats:
+        """For each job, the moment until which it is held or waits for material; minus infinity if none is to come."""
+        ready = self.jobs["ready"].fill_null(-np.inf).to_numpy()
+        return np.where(ready > self.now, ready, -np.inf)
 
     def moments_seen(self, jobs: Ints) -> Floats:
         """Now; or for a job that is not released yet, the moment just before it is."""
@@ -167,6 +177,11 @@ class History:
         """No date is given further ahead than this many hours: the log says nothing about longer waits."""
         first, last = (float(self.jobs["release"][row]) for row in (0, -1))
         return max(3 * (self.now - min(self.since, first)), 26 * WEEK) + max(last - self.now, 0)
+
+
+def machine_names(runs: pl.DataFrame, steps: pl.DataFrame, groups: dict[str, str]) -> pl.Series:
+    grouped = pl.Series([*groups, *groups.values()], dtype=pl.String)
+    return pl.concat([runs["resource"].unique(), steps["station"], grouped]).drop_nulls().unique().sort()
 
 
 def known_at(periods: pl.DataFrame, moment: float, first_seen: str) -> pl.DataFrame:

@@ -25,15 +25,23 @@ def in_hours(table: Table, clock: Clock, *moments: str) -> pl.DataFrame:
     ).drop(pl.selectors.ends_with("_offset"))
     if "due" not in moments:
         return frame
-    # A due date without a time of day lasts until that day's end.
-    return frame.with_columns(pl.col("due") + (pl.col("due") % DAY == 0) * (DAY - 1 / 60))
+    return frame.with_columns(to_days_end("due"))
 
 
-def listed_orders(orders: Table, runs: pl.DataFrame, clock: Clock, *, is_today: bool) -> pl.DataFrame:
+def to_days_end(name: str) -> pl.Expr:
+    """A due date without a time of day lasts until that day's end."""
+    return pl.col(name) + (pl.col(name) % DAY == 0) * (DAY - 1 / 60)
+
+
+def listed_orders(
+    orders: Table, runs: pl.DataFrame, clock: Clock, now: float, *, is_today: bool
+) -> pl.DataFrame:
     """One row for each part of each listed order, with names as the log spells them."""
     orders.require_filled("order")
     require_one_plant(orders, orders.frame, "order")
-    frame = in_hours(orders, clock, "due", "release")
+    frame = in_hours(orders, clock, "due", "release", "material_date", "hold_until", "erp_finish")
+    blanks = {"customer": pl.lit(None, pl.String), "value": pl.lit(None, pl.Float64)}
+    frame = frame.with_columns(blank.alias(role) for role, blank in blanks.items() if role not in frame)
     for role in JOB:
         known = match_names(
             frame[role], runs[role], source=_("the orders"), target=_("the log"), report=False
@@ -55,10 +63,35 @@ def listed_orders(orders: Table, runs: pl.DataFrame, clock: Clock, *, is_today: 
     elif says_status(orders):
         note(_("Order statuses were not used: they tell how things are now, not at an earlier --as-of."))
         frame = frame.with_columns(status=pl.lit(None, pl.String))
+    # A hold with a date to come is a wait. Without one, nobody can say when the order goes on.
+    dated_hold = (pl.col("status") == "hold") & (pl.col("hold_until") > now)
+    frame = frame.with_columns(status=pl.when(dated_hold).then(pl.lit("open")).otherwise("status"))
     absent = ~pl.col("order").is_in(runs["order"].implode())
     past = frame.filter(absent, pl.col("status").is_in(["finished", "cancelled"]))
     orders.sheet.leave_out(past["row"], _("finished or cancelled orders that are not in the log"))
-    return _by_job(frame, pl.col("quantity").sum())
+    return _by_job(
+        frame,
+        pl.col("quantity").sum(),
+        ready=pl.max_horizontal("material_date", "hold_until").max(),
+        customer=pl.col("customer").drop_nulls().first(),
+        value=_total("value"),
+        erp_finish=to_days_end("erp_finish").max(),
+    )
+
+
+def with_particulars(jobs: pl.DataFrame, listed: pl.DataFrame | None) -> pl.DataFrame:
+    """Add what only an order list tells, of the whole order: `ready, customer, value, erp_finish`."""
+    if listed is None:
+        amounts = dict.fromkeys(("ready", "value", "erp_finish"), pl.lit(None, pl.Float64))
+        return jobs.with_columns(**amounts, customer=pl.lit(None, pl.String))
+    whole = listed.group_by("order").agg(
+        pl.col("ready", "erp_finish").max(), pl.col("customer").drop_nulls().first(), value=_total("value")
+    )
+    return jobs.join(whole, on="order", how="left", maintain_order="left")
+
+
+def _total(name: str) -> pl.Expr:
+    return pl.when(pl.col(name).count() > 0).then(pl.col(name).sum())
 
 
 def with_planned(
@@ -70,10 +103,10 @@ def with_planned(
     if planned.is_empty():
         return listed
     waiting = _by_job(planned, pl.col("quantity").max())
-    return waiting if listed is None else pl.concat([listed, waiting])
+    return waiting if listed is None else pl.concat([listed, waiting], how="diagonal")
 
 
-def _by_job(frame: pl.DataFrame, quantity: pl.Expr) -> pl.DataFrame:
+def _by_job(frame: pl.DataFrame, quantity: pl.Expr, **more: pl.Expr) -> pl.DataFrame:
     return frame.group_by(JOB, maintain_order=True).agg(
         pl.col("release", "due").min(),
         "row",
@@ -81,6 +114,7 @@ def _by_job(frame: pl.DataFrame, quantity: pl.Expr) -> pl.DataFrame:
         # An order is open while any of its lines is.
         pl.col("status").max(),
         quantity=pl.when(pl.col("quantity").count() > 0).then(quantity),
+        **more,
     )
 
 
@@ -92,7 +126,7 @@ def jobs_of(runs: pl.DataFrame, listed: pl.DataFrame | None, now: float) -> pl.D
         marked=pl.col("marker").first(),
     )
     if listed is not None:
-        jobs = _with_listed(jobs, listed.drop("row"), now)
+        jobs = _with_listed(jobs, listed.select(*JOB, "release", "due", "priority", "status", "quantity"), now)
     return (
         jobs.with_columns(finish=pl.lit(None, pl.Float64))
         .sort("release", *JOB)

@@ -1,5 +1,6 @@
 """From the user's tables to the history of the shop."""
 
+from collections.abc import Sequence
 from datetime import date
 
 import numpy as np
@@ -8,8 +9,9 @@ import polars as pl
 from grouptech.core.messages import _, note
 from grouptech.shop.clock import WEEK, Clock, read_as_of
 from grouptech.shop.routings.reader import Routings
-from grouptech.studies.forecast.inputs.history import History, known_at
-from grouptech.studies.forecast.inputs.jobs import JOB, in_hours, jobs_of, listed_orders, with_planned
+from grouptech.studies.forecast.inputs.history import History, known_at, machine_names
+from grouptech.studies.forecast.inputs.jobs import JOB, in_hours, jobs_of, listed_orders, with_particulars, with_planned
+from grouptech.studies.forecast.inputs.resources import machine_groups
 from grouptech.studies.forecast.inputs.routes import given_routings, match_steps
 from grouptech.studies.forecast.inputs.wrong_dates import without_wrong_dates
 from grouptech.tables import Table, match_names
@@ -26,8 +28,13 @@ def read_history(
     routings: Routings | None,
     orders: Table | None,
     downtime: Table | None,
+    types: pl.DataFrame | None = None,
+    enquired: Sequence[str] = (),
 ) -> History:
-    """The history with every job still open. Its frames keep the columns that `endings` needs."""
+    """The history with every job still open. Its frames keep the columns that `endings` needs.
+
+    The `enquired` parts keep their routings though they were never ordered.
+    """
     clock, moment = read_as_of(as_of, log.frame)
     rows = in_hours(log, clock, "start", "end", "due", "release")
     planned = rows.filter("planned")
@@ -50,7 +57,7 @@ def read_history(
         pl.when(pl.col("end").is_not_null()).then(name).alias(name) for name in ("completed", "scrap")
     )
     runs = _with_parts(runs.sort("begun", "end", nulls_last=True, maintain_order=True))
-    in_list = None if orders is None else listed_orders(orders, runs, clock, is_today=now >= last)
+    in_list = None if orders is None else listed_orders(orders, runs, clock, now, is_today=now >= last)
     listed = with_planned(in_list, planned, runs) if now >= last else in_list
     if listed is not None:
         sole = listed.filter(pl.len().over("order") == 1)
@@ -61,7 +68,7 @@ def read_history(
                 )
             )
         )
-    jobs = jobs_of(runs, listed, now)
+    jobs = with_particulars(jobs_of(runs, listed, now), in_list)
     if orders is not None and in_list is not None:
         unused = in_list.join(jobs, on="order", how="anti")["row"].explode()
         orders.sheet.leave_out(unused, _("orders from before the log"))
@@ -69,17 +76,19 @@ def read_history(
         jobs.select(*JOB, "quantity").with_row_index("job"), on=JOB, nulls_equal=True, maintain_order="left"
     )
     runs = runs.with_columns(pl.col("job").cast(pl.Int64)).sort("job", maintain_order=True)
-    steps, jobs = given_routings(routings, jobs)
-    steps, runs = match_steps(steps, jobs, runs)
+    steps, jobs = given_routings(routings, jobs, enquired)
+    groups = machine_groups(types, pl.concat([runs["resource"].unique(), steps["station"]]))
+    steps, runs = match_steps(steps.with_columns(pl.col("station").replace(groups)), jobs, runs, groups)
     return History(
         jobs=jobs,
         runs=runs,
         routings=steps,
-        downtime=_downtime(downtime, runs, steps, clock, now if now < last else None),
+        downtime=_downtime(downtime, machine_names(runs, steps, groups), clock, now if now < last else None),
         now=now,
         since=runs.select(pl.coalesce("end", "begun").min()).item(),
         clock=clock,
         shows_running=runs["end"].has_nulls(),
+        groups=groups,
     )
 
 
@@ -112,14 +121,13 @@ def _with_parts(runs: pl.DataFrame) -> pl.DataFrame:
 
 
 def _downtime(
-    table: Table | None, runs: pl.DataFrame, steps: pl.DataFrame, clock: Clock, past: float | None
+    table: Table | None, machines: pl.Series, clock: Clock, past: float | None
 ) -> pl.DataFrame:
     """At a `past` moment, what was known then. Today, later dates are plans and promised repairs."""
     if table is None:
         return pl.DataFrame(schema={"resource": pl.String, "start": pl.Float64, "end": pl.Float64})
     table.require_filled("resource", "start")
     frame = in_hours(table, clock, "start", "end").select("resource", "start", "end", "row")
-    machines = pl.concat([runs["resource"].unique(), steps["station"]])
     names = match_names(frame["resource"], machines, source=_("the downtime"), target=_("the log"))
     frame = frame.with_columns(resource=names)
     faults = {

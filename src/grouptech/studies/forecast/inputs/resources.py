@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from grouptech.core.errors import InputError
-from grouptech.core.messages import _, listing
+from grouptech.core.messages import _, listing, note
 from grouptech.shop.clock import Clock
 from grouptech.shop.public_holidays import public_holidays
 from grouptech.studies.forecast.inputs.history import History
@@ -27,6 +27,25 @@ def with_resources(
             Clock().hours(days) for days in calendar.select(pl.selectors.datetime())
         )
     return replace(history, calendar=calendar, copies=_counted(copies, history))
+
+
+def machine_groups(types: pl.DataFrame | None, known: pl.Series) -> dict[str, str]:
+    """The group of each machine. One that the log never names still counts, if its group has work."""
+    if types is None:
+        return {}
+    source, target = _("the machine types"), _("the log")
+    machine, group = (
+        match_names(types[role], known, source=source, target=target, report=False) for role in ("machine", "type")
+    )
+    types = types.with_columns(
+        machine.fill_null(types["machine"]), group.fill_null(types["type"]), seen=machine.is_not_null()
+    )
+    used = pl.col("seen").any().over("type") | group.is_not_null()
+    if len(names := types.filter(~used)["machine"]):
+        note(_("In {source} but not in {target}: {names}.", source=source, target=target, names=listing(names)))
+    if len(names := types.filter(used, ~pl.col("seen"))["machine"]):
+        note(_("These machines are not in the log, but count as ready for work: {names}.", names=listing(names)))
+    return dict(types.filter(used).select("machine", "type").rows())
 
 
 def _matched(shifts: pl.DataFrame, history: History) -> pl.DataFrame:

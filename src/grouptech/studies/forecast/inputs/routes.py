@@ -1,5 +1,6 @@
 """Each part's route, given or learnt, and the step of it that each run of the log belongs to."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -21,8 +22,10 @@ _COPY_SUFFIX = r"[\s_#/.\-]*(?:\d{1,2}号?|\(\d+\)|[\s_\-][a-z])$"
 _ENOUGH_JOBS = 30
 
 
-def given_routings(routings: Routings | None, jobs: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The steps of the ordered parts, and the jobs with the quantities that only the routings give."""
+def given_routings(
+    routings: Routings | None, jobs: pl.DataFrame, enquired: Sequence[str]
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The steps of the ordered and the enquired parts, and the jobs with the quantities that only the routings give."""
     if routings is None:
         return _SCHEMA.to_frame(), jobs
     frame = routings.frame.filter(~pl.col("extra"), pl.col("machine").is_not_null() | pl.col("outside"))
@@ -35,7 +38,11 @@ def given_routings(routings: Routings | None, jobs: pl.DataFrame) -> tuple[pl.Da
         )
     ours = jobs["part"].drop_nulls().unique(maintain_order=True)
     theirs = match_names(ours, frame["part"], source=_("the log"), target=_("the routings"))
-    pairs = pl.DataFrame({"part": theirs, "ours": ours}).drop_nulls()
+    asked = match_names(
+        pl.Series(enquired, dtype=pl.String), frame["part"], source=_("the enquiries"), target=_("the routings"), report=False
+    )
+    asked = asked.filter(~asked.is_in(theirs.implode())).unique(maintain_order=True)
+    pairs = pl.DataFrame({"part": pl.concat([theirs, asked]), "ours": pl.concat([ours, asked])}).drop_nulls()
     time, setup = (
         pl.col(name) if name in frame.columns else pl.lit(None, pl.Float64) for name in ("time", "setup")
     )
@@ -67,13 +74,13 @@ def given_routings(routings: Routings | None, jobs: pl.DataFrame) -> tuple[pl.Da
 
 
 def match_steps(
-    steps: pl.DataFrame, jobs: pl.DataFrame, runs: pl.DataFrame
+    steps: pl.DataFrame, jobs: pl.DataFrame, runs: pl.DataFrame, groups: dict[str, str]
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The steps that the log reports, and the runs with the row of their step."""
     if steps.is_empty():
         return _SCHEMA.to_frame(), runs.with_columns(step=pl.lit(-1, pl.Int64))
     runs = runs.with_columns(part=jobs["part"].gather(runs["job"]))
-    stations = _stations_named(steps, runs)
+    stations = _stations_named(steps, runs.with_columns(pl.col("resource").replace(groups)))
     numbered = _by_number(steps, runs, stations)
     stations = steps["station"].gather(numbered).fill_null(stations)
     seen = pl.col("station").is_in(stations.drop_nulls().unique().implode())
@@ -81,7 +88,7 @@ def match_steps(
         note(
             _("The routings were not used: the log names none of their machines, operations or step numbers.")
         )
-        return match_steps(steps.clear(), jobs, runs)
+        return match_steps(steps.clear(), jobs, runs, groups)
     silent = _never_reported(steps.with_columns(seen=seen), jobs, runs.with_columns(station=stations))
     if len(names := steps.filter(silent)["station"].unique(maintain_order=True)):
         note(
@@ -90,7 +97,7 @@ def match_steps(
                 names=listing(names),
             )
         )
-        return match_steps(steps.filter(~silent), jobs, runs)
+        return match_steps(steps.filter(~silent), jobs, runs, groups)
     found = _walked(steps, steps["station"], jobs, runs, stations, numbered)
     return steps.select(_SCHEMA.names()), runs.with_columns(step=found)
 
@@ -156,7 +163,9 @@ def _by_number(steps: pl.DataFrame, runs: pl.DataFrame, stations: pl.Series) -> 
 def with_learnt_routes(history: History) -> History:
     """Give each part without a routing the sequence of operations that most of its finished jobs took."""
     jobs, given = history.jobs.with_columns(pl.col("part").fill_null("")), history.routings
-    runs = history.runs.with_columns(part=jobs["part"].gather(history.runs["job"]))
+    runs = history.runs.with_columns(
+        pl.col("resource").replace(history.groups), part=jobs["part"].gather(history.runs["job"])
+    )
     free = ~pl.col("part").is_in(given["part"].implode()) & ~pl.col("marker")
     history = replace(history, jobs=jobs)
     if runs["start"].count() and not runs["resource"].count():

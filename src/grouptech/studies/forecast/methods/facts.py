@@ -1,4 +1,4 @@
-"""Known facts bind every method: the calendar, stopped machines, releases and the work that is left."""
+"""Known facts bind every method: the calendar, stopped machines, releases, holds and the work that is left."""
 
 import numpy as np
 import polars as pl
@@ -21,7 +21,8 @@ class Facts:
     ) -> None:
         self._traffic, now = traffic, traffic.history.now
         self._released = traffic.history.moments_seen(jobs)[:, None]
-        self.earliest = np.tile(np.maximum(self._released - now, SECOND), len(levels))
+        self._ready = np.maximum(self._released, traffic.history.ready[jobs, None])
+        self.earliest = np.tile(np.maximum(self._ready - now, SECOND), len(levels))
         """For each job and level, the hours that it needs even with no queue."""
         if replay:
             # At half the level: where lots overlap or skip steps, the work that is left is less than it seems.
@@ -37,10 +38,10 @@ class Facts:
         work = (usual.worked(now + hours) - usual.worked(released)).clip(SECOND)
         for station, share in self._needs.items():
             for start, end in zip(*self._traffic.closures[station], strict=True):
-                through = clock.worked(released) + share * work
+                through = clock.worked(self._ready) + share * work
                 held = (through > clock.worked(start)) & (through < clock.worked(end))
                 work = work + np.where(held, clock.worked(end) - through, 0)
-        bound: Floats = np.maximum(clock.after(released, work) - now, self.earliest)
+        bound: Floats = np.maximum(clock.after(self._ready, work) - now, self.earliest)
         return bound
 
 

@@ -46,7 +46,7 @@ def explain(state: ShopState) -> pl.DataFrame:
     """`order, state, last_operation, machine, stalled, reasons`, from each order's part with furthest to go."""
     traffic, history = state.traffic, state.traffic.history
     where = positions(traffic)
-    facts = history.jobs[where["job"]].select("order", "release", "due")
+    facts = history.jobs[where["job"]].select("order", "release", "due", "ready")
     where = pl.concat([where, facts, _ahead(state, where)], how="horizontal")
     where = where.join(
         _usual_rest(history), on="operation", how="left", nulls_equal=True, maintain_order="left"
@@ -147,6 +147,8 @@ def _reasons(traffic: Traffic, job: dict[str, Any]) -> list[str]:
         found.append(_("Nothing has been reported for {duration}", duration=duration(job["idle"])))
     if job["release"] > history.now + 1:
         found.append(_("It is not released until {moment}", moment=history.clock.text(job["release"])))
+    if job["ready"] is not None and job["ready"] > history.now:
+        found.append(_("It is held, or waits for material, until {moment}", moment=history.clock.text(job["ready"])))
     if job["due"] is not None and job["due"] < history.now:
         found.append(_("It was due {duration} ago", duration=duration(history.now - job["due"])))
     if job["stop"] >= 0:

@@ -38,9 +38,9 @@ def stalls(traffic: Traffic) -> pl.DataFrame:
     )
     in_turn = moving.fill_null(False) & ~pl.col("running") & ~pl.lit(overtaken)
     behind = pl.lit(overtaken & (too_long | too_often))
-    stays = stays.with_columns(
-        idle=idle, left_behind=behind, stalled=(behind & (idle > DAY)) | ((idle > limit) & ~in_turn)
-    )
+    stalled = (behind & (idle > DAY)) | ((idle > limit) & ~in_turn)
+    unexplained = pl.lit((traffic.history.jobs["ready"] < now - WEEK).fill_null(True)).gather("job")
+    stays = stays.with_columns(idle=idle, left_behind=behind & unexplained, stalled=stalled & unexplained)
     is_open = pl.lit(traffic.history.jobs["finish"].is_null()).gather("job")
     return stays.filter(pl.col("end").is_infinite(), is_open).select("job", "idle", "left_behind", "stalled")
 

@@ -1,5 +1,6 @@
 """How jobs moved through the shop: their visits to its stations, and the waits in between."""
 
+from collections import Counter
 from functools import cached_property
 
 import numpy as np
@@ -33,7 +34,7 @@ class Traffic:
         homes = runs.drop_nulls(["resource", "station"]).group_by("resource", "station").len()
         self.homes: dict[str, str] = {
             name: home for name, home, _count in homes.sort("resource", "len", "station").rows()
-        }
+        } | history.groups
         """The station of each resource that serves a routing."""
         named = runs["station"].fill_null(runs["resource"].replace(self.homes))
         busiest = named.drop_nulls().value_counts().sort("count", "station", descending=[True, False])
@@ -66,7 +67,7 @@ class Traffic:
         """For each station, its own name and those of its resources."""
         members = {name: [name] for name in self.names}
         for resource, station in self.homes.items():
-            members[station].append(resource)
+            members.get(station, []).append(resource)
         return list(members.values())
 
     @cached_property
@@ -200,13 +201,16 @@ class Traffic:
         units = self.reports.group_by("station").agg(
             most=pl.when(pl.col("single").all()).then(pl.col("unit").n_unique())
         )
-        most = dict(units.drop_nulls().rows())
+        most, listed = dict(units.drop_nulls().rows()), Counter(self.history.groups.values())
         return np.array(
             [
                 self._given_copies(number)
-                or min(
-                    int(np.quantile(np.append(at_once[rows], 1), 0.99, method="higher")),
-                    most.get(number, len(rows)),
+                or max(
+                    min(
+                        int(np.quantile(np.append(at_once[rows], 1), 0.99, method="higher")),
+                        most.get(number, len(rows)),
+                    ),
+                    listed[self.names[number]],
                 )
                 for number, rows in enumerate(rows_by_group(station, len(self.names)))
             ]

@@ -19,6 +19,7 @@ def with_unreported_starts(traffic: Traffic, where: pl.DataFrame) -> pl.DataFram
     """Start the jobs that must be running though the log cannot show it: outside, or first in a queue."""
     now, station, since = traffic.history.now, where["station"].to_numpy(), where["since"].to_numpy().copy()
     waiting = ((where["holds"] < 0) & (where["left"] == 1)).to_numpy() & (station >= 0) & (since <= now)
+    waiting &= traffic.history.ready[where["job"].to_numpy()] < now
     starts = waiting & traffic.outside[station]
     down = traffic.downtime.filter(pl.col("start") <= now, pl.col("end") > now)["station"].to_numpy()
     for number in [] if traffic.history.shows_running else np.unique(station[waiting & ~starts]):

@@ -1,0 +1,158 @@
+"""The what-if table: scenarios, each a list of changes to the weeks to come."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from grouptech.core.errors import InputError
+from grouptech.core.messages import _, listing, note
+from grouptech.shop.clock import DAY, YEAR
+from grouptech.studies.forecast.inputs.history import History
+from grouptech.studies.forecast.inputs.jobs import in_hours
+from grouptech.tables import Columns, Role, Table, header_key, match_names
+from grouptech.tables.vocabulary import MACHINE, ORDER
+
+Action = Literal["expedite", "hold", "cancel", "down", "overtime", "add-machine"]
+
+WHAT_IF = Columns(
+    Role("scenario", "szenario, 方案, 情景, 场景", "what if, name, option", required=False, fill_down=True),
+    Role("action", "aktion, maßnahme, 措施, 动作, 操作", "change, what, event", kind="text"),
+    ORDER.optional(),
+    Role("resource", f"machine, {MACHINE.headers}", MACHINE.weak, required=False),
+    Role("start", "from, start date, start time, von, 开始, 开始时间, 开始日期", "date, 日期", "moment", False),
+    Role("end", "to, until, end date, end time, bis, ende, 结束, 结束时间, 结束日期", "", "moment", False),
+    sheet_names="what if, scenarios, szenarien, 方案, 假设",
+)
+ON_ORDERS = ("expedite", "hold", "cancel")
+_SPELLINGS: dict[Action, str] = {
+    "expedite": "rush, eilauftrag, 加急",
+    "hold": "on hold, sperren, 暂停, 挂起",
+    "cancel": "cancelled, stornieren, 取消",
+    "down": "breakdown, machine down, maintenance, closed, shutdown, ausfall, 停机, 故障, 停工",
+    "overtime": "extra shift, überstunden, 加班",
+    "add-machine": "one more machine, extra machine, zusatzmaschine, 增加设备",
+}
+_ACTIONS = {header_key(word): name for name, words in _SPELLINGS.items() for word in [name, *words.split(",")]}
+_WHOLE_SHOP = ("all", "shop", "wholeshop", "allmachines", "alle", "全厂", "全部", "全车间")
+_MOST_SCENARIOS, _MOST_CHANGES = 200, 5000
+
+
+class Change(NamedTuple):
+    """It acts from `start`, which is never in the past, until `end`. No resource means the whole shop."""
+
+    action: Action
+    start: float
+    end: float = np.inf
+    order: str | None = None
+    resource: str | None = None
+    whole_days: bool = False
+    """Overtime in the usual shifts of each day."""
+
+
+def read_scenarios(table: Table | None, expedite: Sequence[str], history: History) -> dict[str, list[Change]]:
+    scenarios = {} if table is None else _scenarios(table, history)
+    if expedite:
+        given = pl.Series(expedite, dtype=pl.String).str.strip_chars()
+        orders = known_names(given, history.jobs["order"], "--expedite")
+        for name in given.filter(orders.is_null()):
+            raise InputError(unknown(_("order"), name, history.jobs["order"]), option="expedite")
+        changes = [Change("expedite", history.now, order=order) for order in orders.unique(maintain_order=True)]
+        name = _("Expedite {order}", order=listing(change.order for change in changes))
+        scenarios.setdefault(name, []).extend(changes)
+    named = {change.order for changes in scenarios.values() for change in changes}
+    if names := sorted(filter(None, named - {*history.jobs["order"].gather(history.open_jobs)})):
+        note(_("These orders are finished or have no date, so no change acts on them: {names}.", names=listing(names)))
+    return scenarios
+
+
+def known_names(names: pl.Series, known: pl.Series, source: str) -> pl.Series:
+    return match_names(names, known, source=source, target=_("the log"), report=False)
+
+
+def unknown(kind: str, name: str, known: pl.Series) -> str:
+    names = known.drop_nulls().unique(maintain_order=True).tail(5000).to_list()
+    nearest = get_close_matches(name[:80], names, 3, 0.5) or names[-6:]
+    if not nearest:
+        return _('There is no {kind} "{name}".', kind=kind, name=name[:80])
+    return _('There is no {kind} "{name}". The nearest are: {names}.', kind=kind, name=name[:80], names=listing(nearest))
+
+
+def _scenarios(table: Table, history: History) -> dict[str, list[Change]]:
+    table.require_filled("action")
+    frame = in_hours(table, history.clock, "start", "end")
+    frame = frame.with_columns(
+        pl.lit(None, pl.String).alias(role) for role in ("scenario", "order") if role not in frame.columns
+    )
+    if frame["scenario"].n_unique() > _MOST_SCENARIOS or frame.height > _MOST_CHANGES:
+        problem = _(
+            "one run takes up to {scenarios} scenarios and {rows:,} rows.", scenarios=_MOST_SCENARIOS, rows=_MOST_CHANGES
+        )
+        raise table.error(problem)
+    frame = frame.with_columns(
+        known_order=known_names(frame["order"], history.jobs["order"], _("the what-if table")),
+        known_resource=known_names(frame["resource"], history.machines, _("the what-if table")),
+        start_is_day=_is_day(table, frame, "start"),
+        end_is_day=_is_day(table, frame, "end"),
+    )
+    scenarios: dict[str, list[Change]] = {}
+    over = []
+    for row in frame.iter_rows(named=True):
+        change, changes = _change(table, row, history), scenarios.setdefault(row["scenario"] or _("What if"), [])
+        if change.end > change.start:
+            changes.append(change)
+        else:
+            over.append(row["row"])
+    if over:
+        table.sheet.leave_out(over, _("changes that are over, or take no time"))
+        note(_("A change acts on the future only. In the what-if table, these rows do nothing: {rows}.", rows=listing(over)))
+    return scenarios
+
+
+def _is_day(table: Table, frame: pl.DataFrame, role: str) -> pl.Series:
+    """A date without a time of day. A workbook stores it as midnight."""
+    midnight = (frame[role] % DAY == 0).fill_null(False)
+    if role not in table or table.sheet.origin.sheet is not None:
+        return midnight
+    return midnight & ~table.sheet.text(table.headers[role]).str.contains(":").fill_null(False)
+
+
+def _change(table: Table, row: dict[str, Any], history: History) -> Change:
+    def fault(problem: str, role: str) -> InputError:
+        return table.error(problem, row["row"], role)
+
+    if (action := _ACTIONS.get(header_key(row["action"]))) is None:
+        problem = _('"{value}" is no action. The actions are: {names}.', value=row["action"][:80], names=listing(_SPELLINGS))
+        raise fault(problem, "action")
+    order, resource, start, end = row["known_order"], row["known_resource"], row["start"], row["end"]
+    if row["order"] and not order:
+        raise fault(unknown(_("order"), row["order"], history.jobs["order"]), "order")
+    if row["resource"] and not resource and header_key(row["resource"]) not in _WHOLE_SHOP:
+        raise fault(unknown(_("machine"), row["resource"], history.machines), "resource")
+    if action in ON_ORDERS and (resource or not order):
+        raise fault(_("{action} needs an order, and no machine.", action=action), "order")
+    if action not in ON_ORDERS and order:
+        raise fault(_("{action} acts on machines. Leave the order blank.", action=action), "order")
+    if action == "add-machine" and not resource:
+        raise fault(_("add-machine needs the machine of which there is to be one more."), "resource")
+    if start is not None and end is not None and end + DAY * row["end_is_day"] < start + row["end_is_day"]:
+        raise fault(_("the end is before the start."), "end")
+    whole_days = action == "overtime" and row["start_is_day"] and (end is None or row["end_is_day"])
+    end = start if whole_days and end is None else end
+    if action == "overtime" and (start is None or end is None):
+        raise fault(_("overtime needs a start and an end, or a date for a whole working day."), "end")
+    if action == "down" and end is None:
+        raise fault(_("down needs an end: the moment at which work can go on."), "end")
+    if action in ("expedite", "cancel") and end is not None:
+        note(_("An order is expedited or cancelled for good, so the end of such a row is not used."))
+        end = None
+    # A bare end date includes its day. But a hold ends as that day begins, and an evening's overtime at midnight.
+    if end is not None and (whole_days or (row["end_is_day"] and action in ("down", "add-machine"))):
+        end += DAY
+    elif action == "overtime" and end < start:
+        end += DAY
+    start = history.now if start is None else max(start, history.now)
+    end = np.inf if end is None else min(end, history.now + 50 * YEAR)
+    return Change(action, start, end, order, resource, whole_days)
