@@ -1,8 +1,14 @@
-"""Monte Carlo replications of one scenario, with run times and releases drawn anew for each."""
+"""Monte Carlo replications of one scenario, with run times and releases drawn anew for each.
 
-from collections.abc import Callable
+Under one seed, the nth replications of two scenarios share their draws (common random numbers), however many
+are played, however far releases go on, and whatever job is added.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -12,12 +18,31 @@ from grouptech.core.arrays import Floats
 from grouptech.core.messages import _
 from grouptech.core.running import check_cancelled, map_seeded
 from grouptech.shop.clock import DAY, SECOND, WEEK
-from grouptech.shop.simulation.floor import Floor
+from grouptech.shop.model import Crew, Station
+from grouptech.shop.simulation.floor import Floor, Tasks, Variation, build_floor
 from grouptech.shop.simulation.jobs import Jobs
-from grouptech.shop.simulation.play import play
+from grouptech.shop.simulation.play import Played, play
 from grouptech.shop.working_hours import Hours
 
-_BATCH = 20
+_BATCH = 25
+_MOST_BLOCKS = 5000
+_GOLDEN = (5**0.5 - 1) / 2
+
+
+class Plant(NamedTuple):
+    """What a floor is built from."""
+
+    stations: Sequence[Station]
+    crews: Sequence[Crew]
+    variations: Sequence[Variation]
+    tasks: Tasks
+    detours: Tasks
+    shortest_first: bool
+
+    def floor(self) -> Floor:
+        return build_floor(
+            self.stations, self.variations, self.tasks, self.detours, crews=self.crews, shortest_first=self.shortest_first
+        )
 
 
 @dataclass(frozen=True)
@@ -26,17 +51,17 @@ class Occupant:
 
     row: int
     station: int
-    hours: Hours
     lengths: Floats
     elapsed: float
     after: int | None = None
     """The row of the repair that interrupts it."""
+    hours: Hours | None = None
+    """Where they are not the station's: a repair goes on while that is closed for it."""
 
-    def ends(self, resumed: Floats, rng: Generator) -> Floats:
-        count, longer = len(resumed), self.lengths[self.lengths > self.elapsed] - self.elapsed
+    def rest(self, rng: Generator) -> Floats:
+        longer = self.lengths[self.lengths > self.elapsed] - self.elapsed
         # A run that has outlasted all others may go on for a good while yet.
-        rest = rng.choice(longer, count) if len(longer) else self.elapsed * rng.exponential(0.3, count)
-        return self.hours.after(resumed, rest)
+        return rng.choice(longer, _BATCH) if len(longer) else self.elapsed * rng.exponential(0.3, _BATCH)
 
 
 @dataclass(frozen=True)
@@ -58,6 +83,7 @@ class Releases:
 class Scenario:
     """A floor, the jobs on it at the moment `now`, and those to come."""
 
+    plant: Plant
     floor: Floor
     jobs: Jobs
     occupants: list[Occupant]
@@ -67,55 +93,84 @@ class Scenario:
     now: float
     draw_ranks: Callable[[int, Generator], Floats] | None = None
     """Ranks for so many jobs, where theirs are not known."""
+    added: int = 0
+    """So many of the last jobs were added by `with_jobs`, and keep their ranks."""
+
+    def on(self, plant: Plant) -> "Scenario":
+        return replace(self, plant=plant, floor=plant.floor())
+
+    def with_jobs(self, jobs: Jobs, tasks: Tasks) -> "Scenario":
+        """`jobs` count their tasks from the first of `tasks`."""
+        own, count = self.plant.tasks, len(self.jobs.key)
+        first, keys = len(own.station), count + np.arange(len(jobs.key))
+        jobs = jobs._replace(task=jobs.task + first, stop=jobs.stop + first, key=keys)
+        joined = Tasks(np.append(own.station, tasks.station), np.append(own.hours, tasks.hours))
+        more = replace(self, jobs=Jobs.joined([self.jobs, jobs]), added=self.added + len(keys))
+        return more.on(self.plant._replace(tasks=joined))
+
+    def prolonged(self, hours: float) -> "Scenario":
+        return replace(self, releases=replace(self.releases, until=self.releases.until + hours))
+
+    def without_queues(self) -> "Scenario":
+        """The same jobs with a machine each, and no rework."""
+        releases = replace(self.releases, until=self.now)
+        return replace(self, floor=self.floor.without_queues(), releases=releases, draw_ranks=None)
 
 
 def simulate(scenario: Scenario, replications: int, seed: int) -> Floats:
     """When each of the scenario's jobs finishes, in each replication."""
+    return np.array([played.finish for played in replicate(scenario, replications, seed)]).T
+
+
+def replicate(scenario: Scenario, replications: int, seed: int, *, record: bool = False) -> list[Played]:
     batches = np.diff(np.append(np.arange(0, replications, _BATCH), replications)).tolist()
-    return np.hstack(
-        map_seeded(partial(_replicate, scenario), batches, seed=seed, label=_("Replaying the shop"))
-    )
+    task = partial(_batch, scenario, record)
+    return [one for some in map_seeded(task, batches, seed=seed, label=_("Replaying the shop")) for one in some]
 
 
-def without_queues(scenario: Scenario) -> Scenario:
-    """The same jobs with a machine each, and no rework."""
-    floor, releases = scenario.floor.without_queues(), replace(scenario.releases, until=scenario.now)
-    return replace(scenario, floor=floor, releases=releases, draw_ranks=None)
-
-
-def _replicate(scenario: Scenario, count: int, rng: Generator) -> Floats:
-    moments = np.tile(scenario.jobs.moment, (count, 1))
-    for occupant in scenario.occupants:
-        resumed = np.full(count, scenario.now) if occupant.after is None else moments[:, occupant.after]
-        moments[:, occupant.row] = occupant.ends(resumed, rng)
-    finishes = []
-    for moment in moments:
+def _batch(scenario: Scenario, record: bool, count: int, rng: Generator) -> list[Played]:
+    seeds = rng.integers(2**31, size=_BATCH)[:count].tolist()
+    moments, watched = _moments(scenario, rng), len(scenario.jobs.key)
+    found = []
+    for seed, moment, future in zip(seeds, moments, _futures(scenario, count, rng), strict=False):
         check_cancelled()
-        jobs = Jobs.joined([scenario.jobs._replace(moment=moment), _future(scenario, rng)])
+        jobs = Jobs.joined([scenario.jobs._replace(moment=moment), future])
         if scenario.draw_ranks:
-            jobs.rank[:] = scenario.draw_ranks(len(jobs.rank), rng)
-        finishes.append(
-            play(scenario.floor, jobs, len(moment), scenario.now, int(rng.integers(2**31))).finish
-        )
-    return np.array(finishes).T
+            drawn = np.r_[: watched - scenario.added, watched : len(jobs.key)]
+            jobs.rank[drawn] = scenario.draw_ranks(len(drawn), np.random.default_rng(seed))
+        found.append(play(scenario.floor, jobs, watched, scenario.now, seed, record=record))
+    return found
 
 
-def _future(scenario: Scenario, rng: Generator) -> Jobs:
+def _moments(scenario: Scenario, rng: Generator) -> Floats:
+    """When each job comes free. An occupant's own moment is the soonest that it can."""
+    moments = np.tile(scenario.jobs.moment, (_BATCH, 1))
+    for occupant in scenario.occupants:
+        resumed = scenario.now if occupant.after is None else moments[:, occupant.after]
+        hours = occupant.hours or scenario.plant.stations[occupant.station].hours
+        moments[:, occupant.row] = np.maximum(moments[:, occupant.row], hours.after(resumed, occupant.rest(rng)))
+    return moments
+
+
+def _futures(scenario: Scenario, count: int, rng: Generator) -> list[Jobs]:
     """A block bootstrap (Künsch 1989): each coming day gets the releases of a past one, by weekday if it can."""
     releases, now = scenario.releases, scenario.now
     span, past = max(now - releases.since, SECOND), releases.jobs
     block = DAY if span >= 4 * DAY else span / 8
     cycle = WEEK if span >= 3 * WEEK else block
-    begins = now + block * np.arange(min(np.ceil((releases.until - now) / block), 5000))
-    shifts = cycle * (
-        (begins - now + SECOND / 1000) // cycle + rng.integers(1, int(span / cycle + 1e-9) + 1, len(begins))
-    )
-    owner, rows = spans(
-        *(np.searchsorted(past.moment, begins - shifts + edge, "right") for edge in (0, block))
-    )
-    moment = past.moment[rows] + shifts[owner]
-    kept = (moment > releases.planned_until) | (rng.random(len(rows)) < releases.unplanned_share)
+    ahead = block * np.arange(min(np.ceil((releases.until - now) / block), _MOST_BLOCKS))
+    which, thinning = rng.random((len(ahead), _BATCH, 2))[:, :count].T
+    shifts = cycle * ((ahead + SECOND / 1000) // cycle + 1 + np.floor(which * int(span / cycle + 1e-9)))
+    begins = (now + ahead - shifts).ravel()
+    owner, rows = spans(*(np.searchsorted(past.moment, begins + edge, "right") for edge in (0, block)))
+    shift = shifts.ravel()[owner]
+    moment = past.moment[rows] + shift
+    kept = (moment > releases.planned_until) | ((thinning.ravel()[owner] + rows * _GOLDEN) % 1 < releases.unplanned_share)
     kept &= ~np.isin(moment // DAY * DAY, releases.days_off)
-    rank = past.rank[rows] + shifts[owner] * scenario.dated_ranks
-    keys = -1 - np.flatnonzero(kept)
-    return past.take(rows[kept])._replace(moment=moment[kept], rank=rank[kept], key=keys)
+    replication, day = np.divmod(owner[kept], max(len(ahead), 1))
+    rows = rows[kept]
+    jobs = past.take(rows)._replace(
+        moment=moment[kept], rank=past.rank[rows] + shift[kept] * scenario.dated_ranks, key=-1 - rows - day * len(past.key)
+    )
+    bounds = np.searchsorted(replication, np.arange(count + 1)).tolist()
+    return [Jobs._make(column[first:stop] for column in jobs) for first, stop in pairwise(bounds)]

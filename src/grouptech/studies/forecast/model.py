@@ -15,19 +15,24 @@ from grouptech.studies.forecast.inputs.endings import Endings
 from grouptech.studies.forecast.inputs.history import History
 from grouptech.studies.forecast.methods.backtest import Cases, fold_moments, run_fold
 from grouptech.studies.forecast.methods.blending import Blend, held_out_forecasts, learn_blend
-from grouptech.studies.forecast.methods.ensemble import LEAST_FINISHED, MIDDLE, Ensemble, Method
+from grouptech.studies.forecast.methods.ensemble import LEAST_FINISHED, LEVELS, MIDDLE, Ensemble, Method
 from grouptech.studies.forecast.methods.facts import finishing_hours, within_own_shifts
 from grouptech.studies.forecast.methods.observed.traffic import Traffic
+from grouptech.studies.forecast.methods.replay.replay import Replay
 from grouptech.studies.forecast.methods.scores import Backtest
 
+LEAST_CHANCE = 0.01
 _REPLAY_ROUNDS = 6
 _REPLAYED_JOBS = 5000
+_NEAR_THE_BEST = 1.25
 
 
 class Forecast(NamedTuple):
     orders: pl.Series
     hours: Floats
     """For each order, the hours left at each of LEVELS."""
+    alone: Floats
+    """For each order, the hours that it would need with the shop to itself."""
 
 
 @dataclass(frozen=True)
@@ -67,13 +72,12 @@ class Model:
             method, endings, ensemble, learn_blend(cases, methods, hours), Backtest.of(cases, forecasts), now
         )
 
-    def forecast(self, traffic: Traffic, seed: int) -> Forecast:
+    def forecast(self, traffic: Traffic, replay: Replay | None, seed: int) -> Forecast:
         history = traffic.history
         jobs = history.open_jobs
-        rounds = min(_REPLAY_ROUNDS, 1 + _REPLAYED_JOBS // (len(jobs) + 1))
-        replays = rounds if self.blend.weights.get("replay") else 0
+        replays = replay_rounds(len(jobs)) if self.blend.weights.get("replay") else 0
         with progress(_("Forecasting the open orders")):
-            orders, by_method, earliest = self.ensemble.forecasts(traffic, jobs, replays, seed)
+            orders, by_method, earliest = self.ensemble.forecasts(traffic, replay, jobs, replays, seed)
         if replays and not traffic.routed.any():
             note(_("The model replays the shop, but no routes are known now. Add --routings."))
         if self.trained_until > history.now:
@@ -82,7 +86,33 @@ class Model:
         now = np.full(len(orders), history.now)
         clock = finishing_hours(traffic, replayed="replay" in self.blend.weights)
         hours = self.blend.apply(by_method, earliest, now, clock)
-        return Forecast(orders, within_own_shifts(traffic, orders, hours))
+        return Forecast(orders, within_own_shifts(traffic, orders, hours), earliest[:, -1])
+
+    @property
+    def replay_errors(self) -> tuple[float, float] | None:
+        """The mean error of the replay alone in the backtest, and the least of any method; None if not tested."""
+        scores = dict(self.backtest.scores.select("method", "mae_hours").drop_nulls().rows()) if self.backtest else {}
+        return (scores["replay"], min(scores.values())) if "replay" in scores else None
+
+    @property
+    def trusts_replay(self) -> bool:
+        errors = self.replay_errors
+        return errors is not None and errors[0] <= _NEAR_THE_BEST * errors[1]
+
+
+def late_chances(hours: Floats, allowed: Floats) -> Floats:
+    """From each order's hours at LEVELS and those until its due date; NaN without one."""
+    above = np.sum(hours <= allowed[:, None], axis=1)
+    rows, upper = np.arange(len(hours)), above.clip(1, len(LEVELS) - 1)
+    low, high = hours[rows, upper - 1], hours[rows, upper]
+    within = LEVELS[upper - 1] + (LEVELS[1] - LEVELS[0]) * (allowed - low) / np.maximum(high - low, 1e-12)
+    within = np.select([above == 0, above == len(LEVELS)], [LEAST_CHANCE, 1 - LEAST_CHANCE], within)
+    return np.select([np.isnan(allowed), allowed <= 0], [np.nan, 1.0], 1 - within).round(2)
+
+
+def replay_rounds(jobs: int) -> int:
+    """How often to play one replication for each level."""
+    return min(_REPLAY_ROUNDS, 1 + _REPLAYED_JOBS // (jobs + 1))
 
 
 def _available(traffic: Traffic, ensemble: Ensemble, method: Method) -> list[str]:

@@ -42,7 +42,7 @@ PREVIOUS = Columns(
     Role("due", "due date, 交期", kind="moment", required=False),
     Role("erp_finish", "ERP's finish, ERP 完工日期", kind="moment", required=False),
     Role("remaining_hours", "hours left, 剩余小时", kind="number", required=False),
-    sheet_names="open orders, 未完工单",
+    sheet_names="open orders, 未完工订单",
     grids=_grids,
 )
 

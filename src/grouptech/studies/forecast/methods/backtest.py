@@ -10,6 +10,7 @@ from grouptech.core.arrays import Flags, Floats, Ints
 from grouptech.studies.forecast.inputs.history import History
 from grouptech.studies.forecast.methods.ensemble import LEAST_FINISHED, MIDDLE, Ensemble, Method
 from grouptech.studies.forecast.methods.observed.traffic import Traffic
+from grouptech.studies.forecast.methods.replay.replay import Replay
 
 _FOLDS = 3
 _MOMENTS = 3
@@ -82,7 +83,7 @@ def run_fold(whole: Traffic, method: Method, moments: Floats, rng: Generator) ->
         traffic = traffic if moment == moments[0] else whole.at(moment)
         if len(jobs := _some_open_jobs(traffic.history, rng)):
             replays = int(method in ("auto", "replay"))
-            orders, by_method, earliest = ensemble.forecasts(traffic, jobs, replays, int(rng.integers(2**31)))
+            orders, by_method, earliest = ensemble.forecasts(traffic, Replay.of(traffic), jobs, replays, int(rng.integers(2**31)))
             outcome = whole.history.facts_of(orders)
             left, aside = outcome["finish"].to_numpy() - moment, outcome["aside"].is_not_null().to_numpy()
             actual = np.where(aside, np.inf, left)

@@ -62,29 +62,28 @@ class Ensemble:
         regression = Regression.fit(traffic, seen, rng) if hazard and method == "auto" else None
         return replace(simple, hazard=hazard, regression=regression)
 
-    def forecasts(self, traffic: Traffic, jobs: Ints, replays: int, seed: int) -> Forecasts:
+    def forecasts(self, traffic: Traffic, replay: Replay | None, jobs: Ints, replays: int, seed: int) -> Forecasts:
         """For the orders of some open `jobs`. `replays` counts rounds of one replay for each level."""
         names = traffic.history.jobs["order"].gather(jobs)
         if not len(jobs):
             return Forecasts(names, {"median": np.empty((0, len(LEVELS)))}, np.empty((0, len(LEVELS))))
-        replay = Replay(traffic) if traffic.routed.any() else None
         facts = Facts(traffic, jobs, replay, LEVELS, seed)
         found = {name: facts.applied(hours) for name, hours in self._learnt(traffic, jobs).items()}
         # The parts of one order are taken as independent, so each draws its levels in another order.
         shuffled = np.random.default_rng(seed).random((len(jobs), len(LEVELS))).argsort(axis=1)
         draws = {name: np.take_along_axis(hours, shuffled, axis=1) for name, hours in found.items()}
         if replays and replay:
-            played = replay.hours(replays * len(LEVELS), seed)[jobs]
+            played = replay.hours(jobs, replays * len(LEVELS), seed)
             otherwise = next(draws[name] for name in ("consensus", "hazard", "median") if name in draws)
             draws["replay"] = np.where(np.isnan(played), np.tile(otherwise, replays), played)
-        owner = names.rank("dense").to_numpy().astype(np.int64) - 1
+        owner = owners(names)
         by_method = {
-            name: np.quantile(_last_part(hours, owner), LEVELS, axis=1, method="weibull").T
+            name: np.quantile(last_part(hours, owner), LEVELS, axis=1, method="weibull").T
             for name, hours in draws.items()
         }
         if "plain" in found:
-            by_method["plain"] = _last_part(found["plain"], owner)
-        return Forecasts(names.unique().sort(), by_method, _last_part(facts.earliest, owner))
+            by_method["plain"] = last_part(found["plain"], owner)
+        return Forecasts(names.unique().sort(), by_method, last_part(facts.earliest, owner))
 
     def _learnt(self, traffic: Traffic, jobs: Ints) -> dict[str, Floats]:
         """For each job, the hours from now if the weeks to come are like those before."""
@@ -115,7 +114,12 @@ class Ensemble:
         }
 
 
-def _last_part(hours: Floats, owner: Ints) -> Floats:
+def owners(names: pl.Series) -> Ints:
+    """For each job, the place of its order among the sorted names."""
+    return names.rank("dense").to_numpy().astype(np.int64) - 1
+
+
+def last_part(hours: Floats, owner: Ints) -> Floats:
     """An order ends with its last part."""
     order = np.argsort(owner, kind="stable")
-    return np.maximum.reduceat(hours[order], np.flatnonzero(np.diff(owner[order], prepend=-1)))
+    return np.fmax.reduceat(hours[order], np.flatnonzero(np.diff(owner[order], prepend=-1)))

@@ -26,7 +26,7 @@ class Facts:
         """For each job and level, the hours that it needs even with no queue."""
         if replay:
             # At half the level: where lots overlap or skip steps, the work that is left is less than it seems.
-            alone = np.quantile(replay.hours_without_queues(len(levels), seed)[jobs], levels / 2, axis=1).T
+            alone = np.quantile(replay.hours_without_queues(jobs, len(levels), seed), levels / 2, axis=1).T
             self.earliest = np.fmax(self.earliest, alone)
         self._needs = {station: _share_until(traffic, station)[jobs, None] for station in traffic.closures}
 

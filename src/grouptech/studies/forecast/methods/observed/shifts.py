@@ -27,10 +27,12 @@ class Shifts:
 
     def __init__(self, history: History) -> None:
         self.given, self._now = history.calendar is not None, history.now
+        self.last = history.now + _WEEKS_AHEAD * WEEK
+        """The hours are laid out until then."""
         self.calendar = Calendar(
             pl.DataFrame(schema={"resource": pl.String}) if history.calendar is None else history.calendar,
             (min(history.since, history.jobs["release"][0]) // WEEK - 1) * WEEK,
-            history.now + _WEEKS_AHEAD * WEEK,
+            self.last,
         )
         self._recent = max(history.now - _RECENT_WEEKS * WEEK, history.since - SECOND)
         events = work_events(history.runs.filter(~pl.col("marker")))

@@ -71,6 +71,18 @@ class Traffic:
         return list(members.values())
 
     @cached_property
+    def resources(self) -> list[list[str]]:
+        """For each station, the names of its single machines. Its own name stands for all of them."""
+        return [[name for name in members[1:] if name != members[0]] for members in self._members]
+
+    @cached_property
+    def at_work(self) -> list[int]:
+        """The plant's stations that have reported work: those on a route, if any is known."""
+        seen = self._runs["station"].unique().sort().to_numpy()
+        stations: list[int] = seen[~self.outside[seen] & (seen < (self._routed_stations or len(self.names)))].tolist()
+        return stations
+
+    @cached_property
     def hours(self) -> list[Hours]:
         hours = [ALWAYS if outside else self.shifts.shop for outside in self.outside]
         times = self._runs.select("start", "end")
@@ -299,7 +311,7 @@ class Traffic:
         """
         frame = self.history.downtime
         station = self.numbered(frame["resource"])
-        resources = np.array([len(set(members) - {members[0]}) for members in self._members])
+        resources = np.array(list(map(len, self.resources)))
         one_of = frame["resource"].ne_missing(pl.Series(self.names).gather(station)).to_numpy()
         copies = self.copies[station] // np.where(one_of, resources[station].clip(1), 1)
         frame = frame.select("start", pl.col("end").fill_null(np.inf), station=pl.lit(station))

@@ -66,7 +66,7 @@ def _run(traffic: Traffic, habits: Habits, place: dict[str, Any]) -> Occupant:
         lengths = expected * traffic.run_times.ratios[station]
     else:
         lengths = traffic.visits.filter(station=station, regular=False)["work"].to_numpy()
-    return Occupant(place["row"], station, traffic.stations[station].hours, lengths, place["elapsed"])
+    return Occupant(place["row"], station, lengths, place["elapsed"])
 
 
 def _repairs(traffic: Traffic, first_row: int) -> list[Occupant]:
@@ -82,5 +82,5 @@ def _repairs(traffic: Traffic, first_row: int) -> list[Occupant]:
             lengths = ended[[row]] - began[row] + SECOND
         else:
             lengths = past if np.sum(past > elapsed) >= 3 else elapsed + max(elapsed, _SHIFT) * _AS_LONG_AGAIN
-        found.append(Occupant(first_row + len(found), station[row], hours, lengths, elapsed))
+        found.append(Occupant(first_row + len(found), station[row], lengths, elapsed, hours=hours))
     return found

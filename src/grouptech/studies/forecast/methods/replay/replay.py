@@ -1,14 +1,17 @@
 """Play the shop forward from its present queues, many times, with run times and releases drawn from its past."""
 
+from functools import cached_property
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 
 from grouptech.algorithms.timelines import spans
-from grouptech.core.arrays import Floats
+from grouptech.core.arrays import Floats, Ints
 from grouptech.shop.clock import DAY, SECOND, WEEK
-from grouptech.shop.simulation.floor import Tasks, Variation, build_floor
+from grouptech.shop.simulation.floor import Tasks, Variation
 from grouptech.shop.simulation.jobs import Jobs
-from grouptech.shop.simulation.scenario import Releases, Scenario, simulate, without_queues
+from grouptech.shop.simulation.scenario import Plant, Releases, Scenario, simulate
 from grouptech.studies.forecast.methods.observed.present import positions
 from grouptech.studies.forecast.methods.observed.traffic import Traffic
 from grouptech.studies.forecast.methods.replay.habits import Habits, detours, observed_habits
@@ -17,30 +20,65 @@ from grouptech.studies.forecast.methods.replay.occupants import occupants, with_
 _MOST_RELEASES = 50_000
 
 
+class Setting(NamedTuple):
+    """A scenario whose first rows are these jobs of the history."""
+
+    scenario: Scenario
+    jobs: Ints
+
+    def finishes(self, jobs: Ints, samples: int, seed: int) -> Floats:
+        """When each of `jobs` finishes in each replication; NaN for one that is not played."""
+        found = np.full((len(jobs), samples), np.nan)
+        if len(self.jobs):
+            _both, asked, rows = np.intersect1d(jobs, self.jobs, assume_unique=True, return_indices=True)
+            found[asked] = np.maximum(simulate(self.scenario, samples, seed)[rows], self.scenario.now + SECOND)
+        return found
+
+
 class Replay:
+    """It plays the open jobs that have a route."""
+
     def __init__(self, traffic: Traffic) -> None:
-        self._traffic, self._habits = traffic, observed_habits(traffic)
+        self._traffic, self.habits = traffic, observed_habits(traffic)
         self._where = positions(traffic).filter(pl.lit(traffic.routed).gather("job"))
 
-    def hours(self, samples: int, seed: int) -> Floats:
+    @classmethod
+    def of(cls, traffic: Traffic) -> "Replay | None":
+        return cls(traffic) if traffic.routed.any() else None
+
+    @cached_property
+    def everyone(self) -> Setting:
+        return self._setting(self._where)
+
+    @cached_property
+    def queued(self) -> Setting:
+        """Without the jobs that have been left behind, which hold nobody up."""
+        behind = self._where["left_behind"]
+        return self._setting(self._where.filter(~behind)) if behind.any() else self.everyone
+
+    @cached_property
+    def closing_delays(self) -> Floats:
+        return _closing_delays(self._traffic)
+
+    def hours(self, jobs: Ints, samples: int, seed: int) -> Floats:
         """Until each job finishes, in each replication; NaN for a job without a route, or one left behind."""
-        where = self._where.filter(~pl.col("left_behind"))
-        hours = self._played(where, samples, seed, queues=True)
-        hours += np.random.default_rng(seed).choice(_closing_delays(self._traffic), hours.shape)
-        return hours
+        hours = self.queued.finishes(jobs, samples, seed) - self._traffic.history.now
+        return hours + np.random.default_rng(seed).choice(self.closing_delays, hours.shape)
 
-    def hours_without_queues(self, samples: int, seed: int) -> Floats:
+    def hours_without_queues(self, jobs: Ints, samples: int, seed: int) -> Floats:
         """The same if each job had the shop to itself: only its release, its work and closed machines count."""
-        return self._played(self._where, samples, seed, queues=False)
+        alone = self.everyone._replace(scenario=self.everyone.scenario.without_queues())
+        return alone.finishes(jobs, samples, seed) - self._traffic.history.now
 
-    def _played(self, where: pl.DataFrame, samples: int, seed: int, *, queues: bool) -> Floats:
-        history = self._traffic.history
-        hours = np.full((history.jobs.height, samples), np.nan)
-        if where.height:
-            scenario = _scenario(self._traffic, where, self._habits)
-            finish = simulate(scenario if queues else without_queues(scenario), samples, seed)
-            hours[where["job"].to_numpy()] = np.maximum(finish[: where.height] - history.now, SECOND)
-        return hours
+    def _setting(self, where: pl.DataFrame) -> Setting:
+        return Setting(_scenario(self._traffic, where, self.habits), where["job"].to_numpy())
+
+
+def as_tasks(traffic: Traffic, habits: Habits, steps: Ints, hours: Floats) -> Tasks:
+    """A negative time makes the engine draw an outside station's lead time."""
+    stations = traffic.step_station[steps]
+    drawn = traffic.outside & np.array([len(pool) > 0 for pool in habits.moves])
+    return Tasks(stations, np.where(drawn[stations], -1.0, hours))
 
 
 def _closing_delays(traffic: Traffic) -> Floats:
@@ -61,12 +99,10 @@ def _scenario(traffic: Traffic, where: pl.DataFrame, habits: Habits) -> Scenario
     every = np.concatenate([job, recent])
     first = np.concatenate([np.where(step < 0, traffic.stop[job], step), traffic.first[recent]])
     owner, steps = spans(first, traffic.stop[every])
-    stations, hours = traffic.step_station[steps], traffic.run_times.expected(every[owner], steps)
+    hours = traffic.run_times.expected(every[owner], steps)
     bounds = np.searchsorted(owner, np.arange(len(every) + 1))
     begun = np.flatnonzero(step >= 0)
     hours[bounds[begun]] *= where["left"].to_numpy()[begun]
-    # A negative time makes the loop draw the outside station's lead time.
-    hours[(traffic.outside & np.array([len(pool) > 0 for pool in habits.moves]))[stations]] = -1
     repairs, runs = occupants(traffic, habits, where)
     # A repair is a job without tasks that holds its machine.
     broken = np.array([repair.station for repair in repairs], np.int64)
@@ -77,29 +113,31 @@ def _scenario(traffic: Traffic, where: pl.DataFrame, habits: Habits) -> Scenario
         task=np.concatenate([bounds[: len(job)], none - 1]),
         stop=np.concatenate([bounds[1 : len(job) + 1], none - 1]),
         rank=np.concatenate([habits.ranks[job], none]),
+        held_from=now,
+        held_until=np.concatenate([history.ready[job], none]),
     )
     first_task, stop = bounds[len(job) : -1], bounds[len(job) + 1 :]
     past = Jobs.of(release[recent], first_task, stop, rank=habits.ranks[recent])
     extra, taken, chances = detours(traffic)
     variations = list(map(Variation, traffic.run_times.ratios, habits.moves, habits.gaps, taken, chances))
-    floor = build_floor(
-        traffic.stations, variations, Tasks(stations, hours), extra, shortest_first=habits.rule == "shortest"
-    )
-    releases = _releases(traffic, past, since, release[job])
+    tasks = as_tasks(traffic, habits, steps, hours)
+    plant = Plant(traffic.stations, [], variations, tasks, extra, habits.rule == "shortest")
+    releases = _releases(traffic, past, since, release[job], history.ready[job].max(initial=now))
     draw_ranks = habits.standing.only(job).draw if habits.standing else None
-    return Scenario(floor, jobs, repairs + runs, releases, habits.rule in ("due", "oldest"), now, draw_ranks)
+    return Scenario(plant, plant.floor(), jobs, repairs + runs, releases, habits.rule in ("due", "oldest"), now, draw_ranks)
 
 
-def _releases(traffic: Traffic, past: Jobs, since: float, open_releases: Floats) -> Releases:
+def _releases(traffic: Traffic, past: Jobs, since: float, open_releases: Floats, held_until: float) -> Releases:
     history, now, shifts = traffic.history, traffic.history.now, traffic.shifts
     pace = max(len(past.moment), 1) / max(now - since, SECOND)
     planned = open_releases[open_releases > now + 2 * SECOND]
     planned_until = float(np.quantile(planned, 0.9)) if len(planned) else now
     # Orders released after the last open one has finished cannot hold it up.
-    longest = max(history.lead_times[-2000:].max(initial=0), now - open_releases.min())
-    until = planned_until + min(1.5 * longest, _MOST_RELEASES / pace)
+    longest = max(history.lead_times[-2000:].max(initial=0), now - open_releases.min(initial=now))
+    wait = max(held_until - planned_until, 0)
+    until = planned_until + min(wait + 1.5 * longest, _MOST_RELEASES / pace)
     unplanned_share = 1 - 0.9 * len(planned) / max(pace * (planned_until - now), 1e-9)
-    days = (now // DAY + np.arange(min((until - now) // DAY + 2, 1000))) * DAY
+    days = (now // DAY + np.arange(1000)) * DAY
     usual, planned_hours = (
         hours.worked(days + DAY) - hours.worked(days)
         for hours in (shifts.weekly(shifts.usual_week), shifts.shop)

@@ -1,0 +1,79 @@
+"""Each machine's coming work: the order in which the replay does it, and each week's load against capacity."""
+
+import numpy as np
+import polars as pl
+
+from grouptech.algorithms.timelines import spans
+from grouptech.core.arrays import Floats
+from grouptech.shop.clock import WEEK
+from grouptech.shop.simulation.scenario import Scenario, replicate
+from grouptech.studies.forecast.methods.observed.traffic import Traffic
+from grouptech.studies.forecast.methods.replay.replay import Setting
+
+_REPLAYS = 25
+_MOST_WEEKS = 13
+
+
+def coming_work(traffic: Traffic, setting: Setting, seed: int) -> pl.DataFrame:
+    """A row for each operation to do in the plant: `job, station, state, hours`, its likely `start`, and `needed`.
+
+    `needed` is when it must start for the order to be in time with no queue; without a due date, its likely start.
+    """
+    scenario, count, now = setting.scenario, len(setting.jobs), traffic.history.now
+    tasks, jobs = scenario.plant.tasks, scenario.jobs
+    row, task = spans(jobs.task[:count], jobs.stop[:count])
+    start = _medians(scenario, len(task), seed)[0]
+    soonest, finish = _medians(scenario.without_queues(), len(task), seed)
+    clock, due = traffic.shifts.shop, traffic.history.jobs["due"].fill_null(np.nan).to_numpy()[setting.jobs[row]]
+    dated = np.isfinite(due)
+    latest = clock.moment(clock.worked(np.where(dated, due, now)) - clock.worked(finish[row]) + clock.worked(soonest))
+    there = (task == jobs.task[row]) & (jobs.holds[row] < 0) & (np.maximum(jobs.moment, jobs.held_until)[row] <= now)
+    coming = pl.DataFrame(
+        {
+            "job": setting.jobs[row],
+            "station": tasks.station[task],
+            "state": np.where(there, "waiting", "coming"),
+            "hours": tasks.hours[task],
+            "start": start,
+            "needed": np.where(dated, np.maximum(latest, soonest), start),
+        },
+        schema_overrides={"state": pl.String},
+    )
+    runs = [run for run in scenario.occupants if run.row < count]
+    rests = [np.mean(longer) - run.elapsed if len(longer := run.lengths[run.lengths > run.elapsed]) else 0.0 for run in runs]
+    running = pl.DataFrame(
+        [(setting.jobs[run.row], run.station, "running", rest, None, now) for run, rest in zip(runs, rests, strict=True)],
+        coming.schema,
+        orient="row",
+    )
+    return pl.concat([running, coming]).filter(~pl.lit(traffic.outside).gather("station"))
+
+
+def _medians(scenario: Scenario, tasks: int, seed: int) -> tuple[Floats, Floats]:
+    """Of each open task's start, and of each job's finish."""
+    replays = replicate(scenario, _REPLAYS, seed, record=True)
+    starts = np.full((len(replays), tasks), np.inf)
+    for row, played in zip(starts, replays, strict=True):
+        visits = played.visits[played.visits["task"] < tasks]
+        np.minimum.at(row, visits["task"], visits["start"])
+    return np.median(starts, axis=0), np.median([played.finish for played in replays], axis=0)
+
+
+def weekly_load(traffic: Traffic, work: pl.DataFrame) -> pl.DataFrame:
+    """`station, week` (its Monday), `load_hours, capacity_hours`. What is overdue counts in this week."""
+    now = traffic.history.now
+    load = work.group_by("station", week=pl.col("needed").clip(now) // WEEK * WEEK).agg(load_hours=pl.col("hours").sum())
+    weeks = load["week"].unique().sort()
+    weeks = np.arange(now // WEEK * WEEK, min(weeks[-1], now + _MOST_WEEKS * WEEK) + 1, WEEK)
+    rows = []
+    for number in load["station"].unique().sort():
+        station, edges = traffic.stations[number], np.append(weeks, weeks[-1] + WEEK).clip(now)
+        hours = station.copies * np.diff(station.hours.worked(edges))
+        known = traffic.downtime.filter(pl.col("end").is_finite(), pl.col("end") > now, station=number)
+        for start, end in known.select("start", "end").rows():
+            hours -= np.diff(station.hours.worked(edges.clip(start, end)))
+        rows += [(number, week, max(capacity, 0.0)) for week, capacity in zip(weeks, hours, strict=True)]
+    capacity = pl.DataFrame(rows, ["station", "week", "capacity_hours"], orient="row")
+    return capacity.join(load, on=["station", "week"], how="left", maintain_order="left").with_columns(
+        pl.col("load_hours").fill_null(0)
+    )
