@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from grouptech.report import Result
     from grouptech.studies.cells.result import CellPlan
     from grouptech.studies.cells.study import form_cells
-    from grouptech.studies.forecast.result import FinishDates
-    from grouptech.studies.forecast.study import forecast_orders
+    from grouptech.studies.forecast.result import FinishDates, QuotedDates
+    from grouptech.studies.forecast.study import forecast_orders, quote_dates
     from grouptech.studies.layout.result import FloorPlan
     from grouptech.studies.layout.study import plan_layout
     from grouptech.studies.mine.result import AssociationRules
@@ -61,6 +61,7 @@ _HOMES = {
     "ModulePlan": "studies.modules.result",
     "PlanCheck": "studies.reuse.result",
     "ProcessDraft": "studies.reuse.result",
+    "QuotedDates": "studies.forecast.result",
     "RecipeClustering": "studies.recipes.estimator",
     "RecipeFamilies": "studies.recipes.result",
     "Result": "report",
@@ -75,6 +76,7 @@ _HOMES = {
     "inspect_inputs": "core.inspection",
     "mine_rules": "studies.mine.study",
     "plan_layout": "studies.layout.study",
+    "quote_dates": "studies.forecast.study",
     "select_features": "studies.select.study",
 }
 
@@ -97,6 +99,7 @@ __all__ = [
     "ModulePlan",
     "PlanCheck",
     "ProcessDraft",
+    "QuotedDates",
     "RecipeClustering",
     "RecipeFamilies",
     "Result",
@@ -111,6 +114,7 @@ __all__ = [
     "inspect_inputs",
     "mine_rules",
     "plan_layout",
+    "quote_dates",
     "select_features",
 ]
 

@@ -50,6 +50,7 @@ COMMANDS = {
         N_("Which batch recipes can share one set of controller parameters?"),
     ),
     "forecast": Command("studies.forecast.study:forecast_orders", N_("When will each open order finish?")),
+    "quote": Command("studies.forecast.study:quote_dates", N_("Which date can be promised for a new order?")),
     "select": Command("studies.select.study:select_features", N_("Which shop signals matter?")),
     "reuse add": Command(
         "studies.reuse.study:CaseLibrary.add", N_("Add past assemblies to the case library.")

@@ -109,7 +109,9 @@ ORDERS = Columns(
     CUSTOMER,
     VALUE,
     MATERIAL_DATE,
-    MATERIAL_DATE.but(name="hold_until", headers="on hold until, held until, not before, gesperrt bis, 暂停至"),
+    MATERIAL_DATE.but(
+        name="hold_until", headers="on hold until, held until, not before, gesperrt bis, 暂停至"
+    ),
     _PLANNED_FINISH.but(weak=""),
     flag_role("closed", "is closed, job closed, 是否结案, 已结案"),
     flag_role("complete", "job complete, is complete, 是否完工", "completed, finished, done"),

@@ -41,7 +41,12 @@ class Plant(NamedTuple):
 
     def floor(self) -> Floor:
         return build_floor(
-            self.stations, self.variations, self.tasks, self.detours, crews=self.crews, shortest_first=self.shortest_first
+            self.stations,
+            self.variations,
+            self.tasks,
+            self.detours,
+            crews=self.crews,
+            shortest_first=self.shortest_first,
         )
 
 
@@ -125,7 +130,9 @@ def simulate(scenario: Scenario, replications: int, seed: int) -> Floats:
 def replicate(scenario: Scenario, replications: int, seed: int, *, record: bool = False) -> list[Played]:
     batches = np.diff(np.append(np.arange(0, replications, _BATCH), replications)).tolist()
     task = partial(_batch, scenario, record)
-    return [one for some in map_seeded(task, batches, seed=seed, label=_("Replaying the shop")) for one in some]
+    return [
+        one for some in map_seeded(task, batches, seed=seed, label=_("Replaying the shop")) for one in some
+    ]
 
 
 def _batch(scenario: Scenario, record: bool, count: int, rng: Generator) -> list[Played]:
@@ -148,7 +155,9 @@ def _moments(scenario: Scenario, rng: Generator) -> Floats:
     for occupant in scenario.occupants:
         resumed = scenario.now if occupant.after is None else moments[:, occupant.after]
         hours = occupant.hours or scenario.plant.stations[occupant.station].hours
-        moments[:, occupant.row] = np.maximum(moments[:, occupant.row], hours.after(resumed, occupant.rest(rng)))
+        moments[:, occupant.row] = np.maximum(
+            moments[:, occupant.row], hours.after(resumed, occupant.rest(rng))
+        )
     return moments
 
 
@@ -165,12 +174,16 @@ def _futures(scenario: Scenario, count: int, rng: Generator) -> list[Jobs]:
     owner, rows = spans(*(np.searchsorted(past.moment, begins + edge, "right") for edge in (0, block)))
     shift = shifts.ravel()[owner]
     moment = past.moment[rows] + shift
-    kept = (moment > releases.planned_until) | ((thinning.ravel()[owner] + rows * _GOLDEN) % 1 < releases.unplanned_share)
+    kept = (moment > releases.planned_until) | (
+        (thinning.ravel()[owner] + rows * _GOLDEN) % 1 < releases.unplanned_share
+    )
     kept &= ~np.isin(moment // DAY * DAY, releases.days_off)
     replication, day = np.divmod(owner[kept], max(len(ahead), 1))
     rows = rows[kept]
     jobs = past.take(rows)._replace(
-        moment=moment[kept], rank=past.rank[rows] + shift[kept] * scenario.dated_ranks, key=-1 - rows - day * len(past.key)
+        moment=moment[kept],
+        rank=past.rank[rows] + shift[kept] * scenario.dated_ranks,
+        key=-1 - rows - day * len(past.key),
     )
     bounds = np.searchsorted(replication, np.arange(count + 1)).tolist()
     return [Jobs._make(column[first:stop] for column in jobs) for first, stop in pairwise(bounds)]

@@ -91,7 +91,11 @@ class Model:
     @property
     def replay_errors(self) -> tuple[float, float] | None:
         """The mean error of the replay alone in the backtest, and the least of any method; None if not tested."""
-        scores = dict(self.backtest.scores.select("method", "mae_hours").drop_nulls().rows()) if self.backtest else {}
+        scores = (
+            dict(self.backtest.scores.select("method", "mae_hours").drop_nulls().rows())
+            if self.backtest
+            else {}
+        )
         return (scores["replay"], min(scores.values())) if "replay" in scores else None
 
     @property

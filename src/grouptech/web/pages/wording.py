@@ -62,7 +62,7 @@ _TOPICS = [
         COMMANDS["forecast"].question,
         N_("The log of operations from your MES or ERP system."),
         N_("A date and a range for each order, and which will be late."),
-        {"forecast": N_("Finish dates"), "select": N_("Signals that matter")},
+        {"forecast": N_("Finish dates"), "quote": N_("Quotes"), "select": N_("Signals that matter")},
     ),
     Topic(
         "reuse",

@@ -22,7 +22,9 @@ WHAT_IF = Columns(
     Role("action", "aktion, maßnahme, 措施, 动作, 操作", "change, what, event", kind="text"),
     ORDER.optional(),
     Role("resource", f"machine, {MACHINE.headers}", MACHINE.weak, required=False),
-    Role("start", "from, start date, start time, von, 开始, 开始时间, 开始日期", "date, 日期", "moment", False),
+    Role(
+        "start", "from, start date, start time, von, 开始, 开始时间, 开始日期", "date, 日期", "moment", False
+    ),
     Role("end", "to, until, end date, end time, bis, ende, 结束, 结束时间, 结束日期", "", "moment", False),
     sheet_names="what if, scenarios, szenarien, 方案, 假设",
 )
@@ -35,7 +37,9 @@ _SPELLINGS: dict[Action, str] = {
     "overtime": "extra shift, überstunden, 加班",
     "add-machine": "one more machine, extra machine, zusatzmaschine, 增加设备",
 }
-_ACTIONS = {header_key(word): name for name, words in _SPELLINGS.items() for word in [name, *words.split(",")]}
+_ACTIONS = {
+    header_key(word): name for name, words in _SPELLINGS.items() for word in [name, *words.split(",")]
+}
 _WHOLE_SHOP = ("all", "shop", "wholeshop", "allmachines", "alle", "全厂", "全部", "全车间")
 _MOST_SCENARIOS, _MOST_CHANGES = 200, 5000
 
@@ -59,12 +63,19 @@ def read_scenarios(table: Table | None, expedite: Sequence[str], history: Histor
         orders = known_names(given, history.jobs["order"], "--expedite")
         for name in given.filter(orders.is_null()):
             raise InputError(unknown(_("order"), name, history.jobs["order"]), option="expedite")
-        changes = [Change("expedite", history.now, order=order) for order in orders.unique(maintain_order=True)]
+        changes = [
+            Change("expedite", history.now, order=order) for order in orders.unique(maintain_order=True)
+        ]
         name = _("Expedite {order}", order=listing(change.order for change in changes))
         scenarios.setdefault(name, []).extend(changes)
     named = {change.order for changes in scenarios.values() for change in changes}
     if names := sorted(filter(None, named - {*history.jobs["order"].gather(history.open_jobs)})):
-        note(_("These orders are finished or have no date, so no change acts on them: {names}.", names=listing(names)))
+        note(
+            _(
+                "These orders are finished or have no date, so no change acts on them: {names}.",
+                names=listing(names),
+            )
+        )
     return scenarios
 
 
@@ -77,7 +88,12 @@ def unknown(kind: str, name: str, known: pl.Series) -> str:
     nearest = get_close_matches(name[:80], names, 3, 0.5) or names[-6:]
     if not nearest:
         return _('There is no {kind} "{name}".', kind=kind, name=name[:80])
-    return _('There is no {kind} "{name}". The nearest are: {names}.', kind=kind, name=name[:80], names=listing(nearest))
+    return _(
+        'There is no {kind} "{name}". The nearest are: {names}.',
+        kind=kind,
+        name=name[:80],
+        names=listing(nearest),
+    )
 
 
 def _scenarios(table: Table, history: History) -> dict[str, list[Change]]:
@@ -88,7 +104,9 @@ def _scenarios(table: Table, history: History) -> dict[str, list[Change]]:
     )
     if frame["scenario"].n_unique() > _MOST_SCENARIOS or frame.height > _MOST_CHANGES:
         problem = _(
-            "one run takes up to {scenarios} scenarios and {rows:,} rows.", scenarios=_MOST_SCENARIOS, rows=_MOST_CHANGES
+            "one run takes up to {scenarios} scenarios and {rows:,} rows.",
+            scenarios=_MOST_SCENARIOS,
+            rows=_MOST_CHANGES,
         )
         raise table.error(problem)
     frame = frame.with_columns(
@@ -100,14 +118,22 @@ def _scenarios(table: Table, history: History) -> dict[str, list[Change]]:
     scenarios: dict[str, list[Change]] = {}
     over = []
     for row in frame.iter_rows(named=True):
-        change, changes = _change(table, row, history), scenarios.setdefault(row["scenario"] or _("What if"), [])
+        change, changes = (
+            _change(table, row, history),
+            scenarios.setdefault(row["scenario"] or _("What if"), []),
+        )
         if change.end > change.start:
             changes.append(change)
         else:
             over.append(row["row"])
     if over:
         table.sheet.leave_out(over, _("changes that are over, or take no time"))
-        note(_("A change acts on the future only. In the what-if table, these rows do nothing: {rows}.", rows=listing(over)))
+        note(
+            _(
+                "A change acts on the future only. In the what-if table, these rows do nothing: {rows}.",
+                rows=listing(over),
+            )
+        )
     return scenarios
 
 
@@ -124,7 +150,11 @@ def _change(table: Table, row: dict[str, Any], history: History) -> Change:
         return table.error(problem, row["row"], role)
 
     if (action := _ACTIONS.get(header_key(row["action"]))) is None:
-        problem = _('"{value}" is no action. The actions are: {names}.', value=row["action"][:80], names=listing(_SPELLINGS))
+        problem = _(
+            '"{value}" is no action. The actions are: {names}.',
+            value=row["action"][:80],
+            names=listing(_SPELLINGS),
+        )
         raise fault(problem, "action")
     order, resource, start, end = row["known_order"], row["known_resource"], row["start"], row["end"]
     if row["order"] and not order:
@@ -149,9 +179,7 @@ def _change(table: Table, row: dict[str, Any], history: History) -> Change:
         note(_("An order is expedited or cancelled for good, so the end of such a row is not used."))
         end = None
     # A bare end date includes its day. But a hold ends as that day begins, and an evening's overtime at midnight.
-    if end is not None and (whole_days or (row["end_is_day"] and action in ("down", "add-machine"))):
-        end += DAY
-    elif action == "overtime" and end < start:
+    if (end is not None and (whole_days or (row["end_is_day"] and action in ("down", "add-machine")))) or (action == "overtime" and end < start):
         end += DAY
     start = history.now if start is None else max(start, history.now)
     end = np.inf if end is None else min(end, history.now + 50 * YEAR)

@@ -19,9 +19,15 @@ ENQUIRIES = Columns(
     ),
     ORDERED_PART.but(required=True),
     ORDER_QUANTITY.but(required=True, unreadable="stop"),
-    Role("like", "similar to, similar part, like part, based on, wie, 类似, 类似零件, 参照零件", required=False),
+    Role(
+        "like", "similar to, similar part, like part, based on, wie, 类似, 类似零件, 参照零件", required=False
+    ),
     MATERIAL_DATE.but(unreadable="stop"),
-    DUE.but(name="wanted", headers=f"wanted by, wanted date, wunschtermin, 期望交期, due, {DUE.headers}", unreadable="stop"),
+    DUE.but(
+        name="wanted",
+        headers=f"wanted by, wanted date, wunschtermin, 期望交期, due, {DUE.headers}",
+        unreadable="stop",
+    ),
     sheet_names="enquiries, inquiries, rfq, anfragen, 询价",
 )
 _MOST_LINES = 1000
@@ -43,7 +49,10 @@ def read_enquiries(table: Table, history: History) -> pl.DataFrame:
     # Each name is matched alone, since one file may spell a part in two ways.
     asked = frame["like"].fill_null(frame["part"])
     parts = parts.unique(maintain_order=True)
-    known = {name: known_names(pl.Series([name]), parts, _("the enquiries"))[0] for name in asked.unique(maintain_order=True)}
+    known = {
+        name: known_names(pl.Series([name]), parts, _("the enquiries"))[0]
+        for name in asked.unique(maintain_order=True)
+    }
     frame = frame.with_columns(
         to_days_end("wanted"),
         made_as=asked.replace_strict(known, return_dtype=pl.String),
@@ -55,7 +64,10 @@ def read_enquiries(table: Table, history: History) -> pl.DataFrame:
         raise table.error(problem, line["row"], "like" if line["like"] else "part")
     faults = {
         "quantity": (pl.col("quantity") <= 0, _("the quantity must be above 0.")),
-        "material_date": (pl.col("release") > history.now + _FURTHEST, _("the material date is over two years ahead.")),
+        "material_date": (
+            pl.col("release") > history.now + _FURTHEST,
+            _("the material date is over two years ahead."),
+        ),
         "enquiry": (
             ~pl.struct("enquiry", "part").is_first_distinct(),
             _("this enquiry has the part twice. Add the quantities, or give each its own enquiry."),

@@ -10,7 +10,7 @@ from grouptech.core.arrays import Flags, Floats, Ints
 from grouptech.core.messages import _
 from grouptech.shop.clock import SECOND, WEEK, Clock
 from grouptech.studies.forecast.inputs.window import begun_before, window_start
-from grouptech.tables.sheet import Sheet
+from grouptech.tables.sheet import Sheet, Table
 
 _ENOUGH_RUNS = 200_000
 _MOST_RUNS = 800_000
@@ -43,6 +43,7 @@ class History:
     copies: dict[str, int] = field(default_factory=dict)
     groups: dict[str, str] = field(default_factory=dict)
     """The station of each machine that the user calls interchangeable with others."""
+    operators: Table | None = None
 
     def until(self, moment: float) -> "History":
         """What an export at `moment` would have held. Jobs are in order of release, so they keep their rows."""

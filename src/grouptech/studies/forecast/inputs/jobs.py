@@ -126,7 +126,9 @@ def jobs_of(runs: pl.DataFrame, listed: pl.DataFrame | None, now: float) -> pl.D
         marked=pl.col("marker").first(),
     )
     if listed is not None:
-        jobs = _with_listed(jobs, listed.select(*JOB, "release", "due", "priority", "status", "quantity"), now)
+        jobs = _with_listed(
+            jobs, listed.select(*JOB, "release", "due", "priority", "status", "quantity"), now
+        )
     return (
         jobs.with_columns(finish=pl.lit(None, pl.Float64))
         .sort("release", *JOB)

@@ -10,7 +10,14 @@ from grouptech.core.messages import _, note
 from grouptech.shop.clock import WEEK, Clock, read_as_of
 from grouptech.shop.routings.reader import Routings
 from grouptech.studies.forecast.inputs.history import History, known_at, machine_names
-from grouptech.studies.forecast.inputs.jobs import JOB, in_hours, jobs_of, listed_orders, with_particulars, with_planned
+from grouptech.studies.forecast.inputs.jobs import (
+    JOB,
+    in_hours,
+    jobs_of,
+    listed_orders,
+    with_particulars,
+    with_planned,
+)
 from grouptech.studies.forecast.inputs.resources import machine_groups
 from grouptech.studies.forecast.inputs.routes import given_routings, match_steps
 from grouptech.studies.forecast.inputs.wrong_dates import without_wrong_dates
@@ -120,9 +127,7 @@ def _with_parts(runs: pl.DataFrame) -> pl.DataFrame:
     return runs
 
 
-def _downtime(
-    table: Table | None, machines: pl.Series, clock: Clock, past: float | None
-) -> pl.DataFrame:
+def _downtime(table: Table | None, machines: pl.Series, clock: Clock, past: float | None) -> pl.DataFrame:
     """At a `past` moment, what was known then. Today, later dates are plans and promised repairs."""
     if table is None:
         return pl.DataFrame(schema={"resource": pl.String, "start": pl.Float64, "end": pl.Float64})

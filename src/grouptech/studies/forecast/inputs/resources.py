@@ -10,23 +10,28 @@ from grouptech.core.messages import _, listing, note
 from grouptech.shop.clock import Clock
 from grouptech.shop.public_holidays import public_holidays
 from grouptech.studies.forecast.inputs.history import History
-from grouptech.tables import match_names
+from grouptech.tables import Table, match_names
 
 _MOST_COPIES = 100_000
 
 
 def with_resources(
-    history: History, shifts: pl.DataFrame | None, holidays: str | None, copies: dict[str, str]
+    history: History,
+    shifts: pl.DataFrame | None,
+    holidays: str | None,
+    copies: dict[str, str],
+    operators: Table | None,
 ) -> History:
     first, last = Clock().moments(np.array([history.jobs["release"][0], history.now])).dt.year()
-    calendars = [] if shifts is None else [_matched(shifts, history)]
+    crews = [] if operators is None else [operators.frame["crew"], operators.frame["shift"]]
+    calendars = [] if shifts is None else [_matched(shifts, pl.concat([history.machines, *crews]))]
     calendars += [public_holidays(holidays, range(first, last + 4))] if holidays else []
     calendar = pl.concat(calendars, how="diagonal_relaxed") if calendars else None
     if calendar is not None:
         calendar = calendar.with_columns(
             Clock().hours(days) for days in calendar.select(pl.selectors.datetime())
         )
-    return replace(history, calendar=calendar, copies=_counted(copies, history))
+    return replace(history, calendar=calendar, copies=_counted(copies, history), operators=operators)
 
 
 def machine_groups(types: pl.DataFrame | None, known: pl.Series) -> dict[str, str]:
@@ -35,21 +40,29 @@ def machine_groups(types: pl.DataFrame | None, known: pl.Series) -> dict[str, st
         return {}
     source, target = _("the machine types"), _("the log")
     machine, group = (
-        match_names(types[role], known, source=source, target=target, report=False) for role in ("machine", "type")
+        match_names(types[role], known, source=source, target=target, report=False)
+        for role in ("machine", "type")
     )
     types = types.with_columns(
         machine.fill_null(types["machine"]), group.fill_null(types["type"]), seen=machine.is_not_null()
     )
     used = pl.col("seen").any().over("type") | group.is_not_null()
     if len(names := types.filter(~used)["machine"]):
-        note(_("In {source} but not in {target}: {names}.", source=source, target=target, names=listing(names)))
+        note(
+            _("In {source} but not in {target}: {names}.", source=source, target=target, names=listing(names))
+        )
     if len(names := types.filter(used, ~pl.col("seen"))["machine"]):
-        note(_("These machines are not in the log, but count as ready for work: {names}.", names=listing(names)))
+        note(
+            _(
+                "These machines are not in the log, but count as ready for work: {names}.",
+                names=listing(names),
+            )
+        )
     return dict(types.filter(used).select("machine", "type").rows())
 
 
-def _matched(shifts: pl.DataFrame, history: History) -> pl.DataFrame:
-    known = match_names(shifts["resource"], history.machines, source=_("the calendar"), target=_("the log"))
+def _matched(shifts: pl.DataFrame, names: pl.Series) -> pl.DataFrame:
+    known = match_names(shifts["resource"], names, source=_("the calendar"), target=_("the log"))
     matched = shifts["resource"].is_null() | known.is_not_null()
     return shifts.with_columns(resource=known).filter(matched)
 

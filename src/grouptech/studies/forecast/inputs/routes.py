@@ -39,7 +39,11 @@ def given_routings(
     ours = jobs["part"].drop_nulls().unique(maintain_order=True)
     theirs = match_names(ours, frame["part"], source=_("the log"), target=_("the routings"))
     asked = match_names(
-        pl.Series(enquired, dtype=pl.String), frame["part"], source=_("the enquiries"), target=_("the routings"), report=False
+        pl.Series(enquired, dtype=pl.String),
+        frame["part"],
+        source=_("the enquiries"),
+        target=_("the routings"),
+        report=False,
     )
     asked = asked.filter(~asked.is_in(theirs.implode())).unique(maintain_order=True)
     pairs = pl.DataFrame({"part": pl.concat([theirs, asked]), "ours": pl.concat([ours, asked])}).drop_nulls()

@@ -83,7 +83,9 @@ def run_fold(whole: Traffic, method: Method, moments: Floats, rng: Generator) ->
         traffic = traffic if moment == moments[0] else whole.at(moment)
         if len(jobs := _some_open_jobs(traffic.history, rng)):
             replays = int(method in ("auto", "replay"))
-            orders, by_method, earliest = ensemble.forecasts(traffic, Replay.of(traffic), jobs, replays, int(rng.integers(2**31)))
+            orders, by_method, earliest = ensemble.forecasts(
+                traffic, Replay.of(traffic), jobs, replays, int(rng.integers(2**31))
+            )
             outcome = whole.history.facts_of(orders)
             left, aside = outcome["finish"].to_numpy() - moment, outcome["aside"].is_not_null().to_numpy()
             actual = np.where(aside, np.inf, left)

@@ -62,7 +62,9 @@ class Ensemble:
         regression = Regression.fit(traffic, seen, rng) if hazard and method == "auto" else None
         return replace(simple, hazard=hazard, regression=regression)
 
-    def forecasts(self, traffic: Traffic, replay: Replay | None, jobs: Ints, replays: int, seed: int) -> Forecasts:
+    def forecasts(
+        self, traffic: Traffic, replay: Replay | None, jobs: Ints, replays: int, seed: int
+    ) -> Forecasts:
         """For the orders of some open `jobs`. `replays` counts rounds of one replay for each level."""
         names = traffic.history.jobs["order"].gather(jobs)
         if not len(jobs):

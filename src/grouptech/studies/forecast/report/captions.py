@@ -25,6 +25,7 @@ def _orders() -> dict[str, Label]:
         "released": _("released"),
         "waiting": _("waiting"),
         "running": _("running"),
+        "coming": _("on its way"),
         "stalled": _("stalled"),
         "dead": _("dead"),
         "on hold": _("on hold"),
@@ -57,14 +58,14 @@ def _orders() -> dict[str, Label]:
         "reasons": Label(_("Why")),
         "earliest": Label(_("Earliest")),
         "latest": Label(_("Latest")),
-        "quote": Label(_("Date to quote")),
+        "quote": Label(_("Date to quote"), technical=True),
         "state": Label(_("State"), words=states),
         "orders.machine": Label(_("Now at")),
-        "last_operation": Label(_("Last operation")),
-        "stalled": Label(_("Stalled")),
-        "remaining_hours": Label(_("Hours left")),
-        "low_hours": Label(_("At least (h)")),
-        "high_hours": Label(_("At most (h)")),
+        "last_operation": Label(_("Last operation"), technical=True),
+        "stalled": Label(_("Stalled"), technical=True),
+        "remaining_hours": Label(_("Hours left"), technical=True),
+        "low_hours": Label(_("At least (h)"), technical=True),
+        "high_hours": Label(_("At most (h)"), technical=True),
     }
 
 
@@ -80,13 +81,13 @@ def _machines() -> dict[str, Label]:
         "machine": Label(_("Machine")),
         "status": Label(_("Status"), words={"down": _("down"), "running": _("running"), "idle": _("idle")}),
         "queue_hours": Label(_("Queue (h)")),
-        "load_hours": Label(_("Work waiting (h)")),
+        "load_hours": Label(_("Work waiting (h)"), technical=True),
         "utilisation": Label(_("Utilisation"), "percent"),
         "copies": Label(_("Copies")),
         "running": Label(_("Jobs running")),
-        "in_buffer": Label(_("In-buffer")),
-        "in_transport": Label(_("In transport")),
-        "out_buffer": Label(_("Out-buffer")),
+        "in_buffer": Label(_("In-buffer"), technical=True),
+        "in_transport": Label(_("In transport"), technical=True),
+        "out_buffer": Label(_("Out-buffer"), technical=True),
     }
 
 
@@ -105,9 +106,9 @@ def _backtest() -> dict[str, Label]:
         "Each method was trained on what was known at past moments, and forecast every order then open."
     )
     return {
-        "backtest": Label(_("How far to trust the dates"), about=about),
+        "backtest": Label(_("How far to trust the dates"), about=about, technical=True),
         "backtest_orders": Label(
-            _("Past forecasts"), about=_("An order that is still open has no actual hours.")
+            _("Past forecasts"), about=_("An order that is still open has no actual hours."), technical=True
         ),
         "method": Label(_("Method"), words=methods),
         "weight": Label(_("Weight in the forecast"), "percent"),
@@ -133,6 +134,8 @@ def _backtest() -> dict[str, Label]:
         "forecast_hours": Label(_("Forecast (h)")),
         "actual_hours": Label(_("Actual (h)")),
         "plain_hours": Label(_("Plain median (h)")),
-        "features": Label(_("Selected features"), about=_("The inputs of the network, chosen by SOM-FWFCM.")),
+        "features": Label(
+            _("Selected features"), about=_("The inputs of the network, chosen by SOM-FWFCM."), technical=True
+        ),
         "feature": Label(_("Feature")),
     }

@@ -9,12 +9,16 @@ from grouptech.shop.clock import DAY
 from grouptech.studies.forecast.methods.network import Network
 from grouptech.studies.forecast.model import Model
 
-_MOST_ORDERS = 40
+_MOST_ORDERS = 25
 _MOST_MACHINES = 15
 
 
 def pictures(tables: dict[str, pl.DataFrame], model: Model) -> list[Chart]:
     charts: list[Chart] = []
+    if (remedies := tables.get("remedies")) is not None and remedies.height:
+        charts.append(_gains(_("What each remedy gains"), remedies.head(_MOST_MACHINES)))
+    if (scenarios := tables.get("scenarios")) is not None:
+        charts.append(_gains(_("What each scenario gains or loses"), scenarios))
     if (dated := tables["orders"].drop_nulls("finish")).height:
         charts.append(_timeline(dated))
     if tables["machines"].height and "utilisation" in tables["machines"].columns:
@@ -24,6 +28,26 @@ def pictures(tables: dict[str, pl.DataFrame], model: Model) -> list[Chart]:
     if model.ensemble.network:
         charts.append(_loss_curve(model.ensemble.network))
     return charts
+
+
+def _gains(title: str, rows: pl.DataFrame) -> Ranges:
+    measures = {
+        "value_saved": _("Value saved from being late"),
+        "late_saved": _("Late orders saved"),
+        "days_gained": _("Days gained, all orders"),
+    }
+    measure = next(name for name in measures if name in rows.columns)
+    return Ranges(
+        title=title,
+        caption=_("The dot is the expected gain, and the bar its range 8 times in 10. Orange is a loss."),
+        x_title=measures[measure],
+        names=rows["name"],
+        low=rows[f"{measure}_low"],
+        middle=rows[measure],
+        high=rows[f"{measure}_high"],
+        middle_title=measures[measure],
+        alert=rows[measure] < 0,
+    )
 
 
 def _timeline(orders: pl.DataFrame) -> Ranges:

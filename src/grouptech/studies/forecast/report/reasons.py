@@ -148,7 +148,9 @@ def _reasons(traffic: Traffic, job: dict[str, Any]) -> list[str]:
     if job["release"] > history.now + 1:
         found.append(_("It is not released until {moment}", moment=history.clock.text(job["release"])))
     if job["ready"] is not None and job["ready"] > history.now:
-        found.append(_("It is held, or waits for material, until {moment}", moment=history.clock.text(job["ready"])))
+        found.append(
+            _("It is held, or waits for material, until {moment}", moment=history.clock.text(job["ready"]))
+        )
     if job["due"] is not None and job["due"] < history.now:
         found.append(_("It was due {duration} ago", duration=duration(history.now - job["due"])))
     if job["stop"] >= 0:

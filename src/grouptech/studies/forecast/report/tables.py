@@ -1,23 +1,51 @@
-"""The report's tables: orders at risk, the queues, and how far to trust the dates."""
+"""The report's tables on the machines, and on how far to trust the dates."""
 
 import numpy as np
 import polars as pl
 
-from grouptech.core.arrays import Floats
-from grouptech.core.messages import _
 from grouptech.shop.clock import WEEK
-from grouptech.studies.forecast.inputs.history import History
-from grouptech.studies.forecast.methods.ensemble import HIGH, LEVELS, LOW, MIDDLE
 from grouptech.studies.forecast.methods.observed.shop_state import ShopState
-from grouptech.studies.forecast.model import Forecast, Model
-from grouptech.studies.forecast.report.reasons import duration, explain, why_undated
+from grouptech.studies.forecast.methods.planning.schedule import coming_work, weekly_load
+from grouptech.studies.forecast.methods.planning.trials import Trials
+from grouptech.studies.forecast.model import Model
 
-_LEAST_CHANCE = 0.01
+
+def machine_tables(state: ShopState, trials: Trials, orders: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    tables, traffic = {"machines": _machines(state)}, state.traffic
+    if trials.replay is None or not len(trials.replay.queued.jobs):
+        return tables
+    work, history = coming_work(traffic, trials.replay.queued, trials.seed), traffic.history
+    if work.is_empty():
+        return tables
+    machine, moments = pl.lit(pl.Series(traffic.names)).gather("station"), history.clock.moments
+    load = weekly_load(traffic, work).with_columns(
+        share=pl.col("load_hours") / pl.col("capacity_hours").replace(0, None)
+    )
+    load = load.sort("week", "share", "station", descending=[False, True, False], nulls_last=True)
+    week = moments(load["week"].to_numpy()).dt.date()
+    tables["load"] = load.select(
+        pl.lit(week).alias("week"), machine.alias("machine"), "load_hours", "capacity_hours", "share"
+    )
+    work = work.filter((pl.col("state") != "coming") | (pl.col("start") < history.now + WEEK))
+    busiest = {name: place for place, name in enumerate(tables["machines"]["machine"])}
+    work = work.with_columns(machine=machine).sort(pl.col("machine").replace_strict(busiest), "start", "job")
+    dispatch = work.select(
+        "machine",
+        pl.int_range(1, pl.len() + 1).over("machine").alias("turn"),
+        *history.jobs[work["job"]].select("order", pl.col("part").replace("", None), "quantity"),
+        "state",
+        "hours",
+        start=moments(work["start"].to_numpy()),
+    )
+    facts = orders.select("order", pl.col("^(due|outlook)$"))
+    dispatch = dispatch.join(facts, on="order", how="left", maintain_order="left")
+    return tables | {
+        "dispatch": dispatch.drop(name for name in ("part", "quantity") if not dispatch[name].count())
+    }
 
 
-def report_tables(state: ShopState, model: Model, forecast: Forecast) -> dict[str, pl.DataFrame]:
-    undated = _undated(state.traffic.history)
-    tables = {"orders": _orders(state, forecast, undated), "undated": undated, "machines": _machines(state)}
+def backtest_tables(state: ShopState, model: Model) -> dict[str, pl.DataFrame]:
+    tables = {}
     if model.backtest:
         weight = pl.col("method").replace_strict(model.blend.weights, default=None, return_dtype=pl.Float64)
         cases, clock = model.backtest.cases, state.traffic.history.clock
@@ -25,85 +53,7 @@ def report_tables(state: ShopState, model: Model, forecast: Forecast) -> dict[st
         tables["backtest_orders"] = cases.with_columns(moment=clock.moments(cases["moment"].to_numpy()))
     if network := model.ensemble.network:
         tables["features"] = pl.DataFrame({"feature": network.features})
-    tables["undated"] = undated.drop(name for name in ("due", "part") if not undated[name].count())
     return tables
-
-
-def _undated(history: History) -> pl.DataFrame:
-    """The open orders that get no date, the longest silent first."""
-    reports = history.pauses.with_columns(order=pl.lit(history.jobs["order"]).gather("job")).sort(
-        "seen", maintain_order=True
-    )
-    last = reports.unique("order", keep="last").select(
-        "order", "seen", last_operation=pl.col("operation").replace("", None)
-    )
-    orders = history.orders.filter(pl.col("aside") != "cancelled").join(last, on="order", how="left")
-    orders = orders.sort("aside", "seen", "order", nulls_last=True)
-    last_report, due = (history.clock.moments(orders[name].to_numpy()) for name in ("seen", "due"))
-    reasons = [
-        [why_undated(reason, seen and history.now - seen)]
-        for reason, seen in orders.select("aside", "seen").rows()
-    ]
-    return orders.select(
-        "order",
-        state=pl.col("aside").replace("hold", "on hold"),
-        reasons=pl.Series(reasons, dtype=pl.List(pl.String)),
-        last_operation="last_operation",
-        last_report=last_report,
-        due=due,
-        part="part",
-    )
-
-
-def _orders(state: ShopState, forecast: Forecast, undated: pl.DataFrame) -> pl.DataFrame:
-    """The likeliest to be late first, and otherwise the first to finish. Those without a date come last."""
-    history, hours = state.traffic.history, forecast.hours
-    facts = history.facts_of(forecast.orders)
-    known = np.where(hours <= history.horizon, history.now + hours, np.nan)
-    due = facts["due"].to_numpy()
-    finish, low, high = (history.clock.moments(known[:, level]) for level in (MIDDLE, LOW, HIGH))
-    orders = facts.select(
-        "order",
-        "part",
-        finish=finish,
-        due=history.clock.moments(due),
-        late_chance=pl.Series(_late_chances(hours, due - history.now), nan_to_null=True),
-        earliest=low,
-        latest=high,
-        remaining_hours=hours[:, MIDDLE],
-        low_hours=hours[:, LOW],
-        high_hours=hours[:, HIGH],
-    ).join(explain(state), on="order", how="left", maintain_order="left")
-    far = pl.lit(
-        [_("It ends too far ahead for a date: in over {duration}", duration=duration(history.horizon))]
-    )
-    orders = orders.filter(facts["aside"].is_null()).with_columns(
-        reasons=pl.when(pl.col("finish").is_null()).then(pl.concat_list(far, "reasons")).otherwise("reasons")
-    )
-    # A date to promise is one that is kept nine times in ten.
-    orders = orders.with_columns(quote=pl.when(state="not released").then(pl.col("latest").dt.date()))
-    first = ["order", "finish", "due", "late_chance", "reasons", "earliest", "latest", "quote", "part"]
-    first += ["state", "machine"]
-    orders = orders.select(*first, pl.exclude(first)).sort(
-        pl.col("late_chance").fill_null(0),
-        "due",
-        "finish",
-        descending=[True, False, False],
-        nulls_last=True,
-        maintain_order=True,
-    )
-    apart = undated.drop("last_report").with_columns(stalled=pl.col("state") == "dead")
-    orders = pl.concat([orders, apart], how="diagonal_relaxed")
-    optional = ("due", "late_chance", "quote", "part", "machine")
-    return orders.drop(name for name in optional if not orders[name].count())
-
-
-def _late_chances(hours: Floats, allowed: Floats) -> Floats:
-    within = [
-        np.interp(limit, row, LEVELS, _LEAST_CHANCE, 1 - _LEAST_CHANCE)
-        for limit, row in zip(allowed, hours, strict=True)
-    ]
-    return np.where(allowed <= 0, 1.0, 1 - np.array(within)).round(2)
 
 
 def _machines(state: ShopState) -> pl.DataFrame:

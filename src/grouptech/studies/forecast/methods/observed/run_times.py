@@ -37,7 +37,10 @@ class RunTimes:
             pl.col("share").fill_null(1) >= 0.9,
         ).sort("end", maintain_order=True)
         job, step, work = (whole[name].to_numpy() for name in ("job", "step", "work"))
-        standard, groups = self.standard(self._quantity[job], step), rows_by_group(step_station[step], stations)
+        standard, groups = (
+            self.standard(self._quantity[job], step),
+            rows_by_group(step_station[step], stations),
+        )
         overall = work.sum() / standard.sum() if len(work) >= 5 else 1.0
         lines = [_line(standard[rows[-_RECENT:]], work[rows[-_RECENT:]], overall) for rows in groups]
         self._intercept, self._slope = np.array(lines).T
@@ -56,7 +59,9 @@ class RunTimes:
     def of_lot(self, quantity: float, largest: float, steps: Ints) -> Floats:
         """Beyond the `largest` lot that was seen, the fit says nothing: there, hours grow as the standard does."""
         seen = min(quantity, largest)
-        hours: Floats = self._fitted(seen, steps) * self.standard(quantity, steps) / self.standard(seen, steps)
+        hours: Floats = (
+            self._fitted(seen, steps) * self.standard(quantity, steps) / self.standard(seen, steps)
+        )
         return hours
 
     def _fitted(self, quantity: Floats | float, steps: Ints) -> Floats:

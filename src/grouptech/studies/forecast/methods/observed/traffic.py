@@ -9,6 +9,7 @@ import polars as pl
 from grouptech.algorithms.timelines import Level, rows_by_group
 from grouptech.core.arrays import Flags, Floats, Ints
 from grouptech.shop.clock import SECOND
+from grouptech.shop.crews import Staffing, staffed
 from grouptech.shop.model import Station
 from grouptech.shop.working_hours import ALWAYS, NO_PERIODS, Hours, Periods, without
 from grouptech.studies.forecast.inputs.history import History
@@ -79,7 +80,9 @@ class Traffic:
     def at_work(self) -> list[int]:
         """The plant's stations that have reported work: those on a route, if any is known."""
         seen = self._runs["station"].unique().sort().to_numpy()
-        stations: list[int] = seen[~self.outside[seen] & (seen < (self._routed_stations or len(self.names)))].tolist()
+        stations: list[int] = seen[
+            ~self.outside[seen] & (seen < (self._routed_stations or len(self.names)))
+        ].tolist()
         return stations
 
     @cached_property
@@ -260,6 +263,21 @@ class Traffic:
                 stops=rows.filter(pl.col("start") > self.history.now).select("start", "end").rows(),
             )
         return stations
+
+    @cached_property
+    def staffing(self) -> Staffing:
+        """The stations with the crews that work them, where a table gives any."""
+        history, calendar = self.history, self.shifts.calendar
+        if history.operators is None:
+            return Staffing(self.stations, [])
+        numbers = self.numbered(history.machines).tolist()
+        named = {name: [n] * (not self.outside[n]) for name, n in zip(history.machines, numbers, strict=True)}
+        return staffed(
+            history.operators,
+            self.stations,
+            named,
+            lambda name: calendar.of([name]) if name in calendar.named else None,
+        )
 
     @cached_property
     def run_times(self) -> RunTimes:

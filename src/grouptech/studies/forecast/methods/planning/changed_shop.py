@@ -9,7 +9,7 @@ import polars as pl
 
 from grouptech.core.arrays import Floats
 from grouptech.shop.clock import DAY, SECOND
-from grouptech.shop.model import Station
+from grouptech.shop.model import Crew, Station
 from grouptech.shop.simulation.jobs import Jobs
 from grouptech.shop.working_hours import ALWAYS, NO_PERIODS, Hours, Periods, joined, without
 from grouptech.studies.forecast.inputs.changes import ON_ORDERS, Change
@@ -84,9 +84,23 @@ class ChangedShop:
             jobs.moment[repair.row] = max([jobs.moment[repair.row], *ends])
         scenario = replace(scenario, jobs=jobs).prolonged(delay)
         if self.stations:
-            stations = [self.stations.get(n, station) for n, station in enumerate(scenario.plant.stations)]
-            scenario = scenario.on(scenario.plant._replace(stations=stations))
+            stations = [*scenario.plant.stations]
+            for number, station in self.stations.items():
+                stations[number] = station._replace(attended=stations[number].attended)
+            scenario = scenario.on(
+                scenario.plant._replace(stations=stations, crews=[*map(self._crew, scenario.plant.crews)])
+            )
         return setting._replace(scenario=scenario)
+
+    def _crew(self, crew: Crew) -> Crew:
+        """Overtime needs people: the largest shift works it."""
+        extra = joined(
+            NO_PERIODS,
+            *(_periods(self._at.get(n, ()), "overtime", self._traffic.hours[n]) for n in crew.stations),
+        )
+        extra = without(extra, joined(*(hours.periods for _people, hours in crew.shifts)))
+        (people, hours), *others = sorted(crew.shifts, key=lambda shift: -shift[0])
+        return crew._replace(shifts=[(people, _changed(hours, extra, NO_PERIODS)), *others])
 
     def _station(self, number: int) -> Station:
         station, changes = self._traffic.stations[number], self._at[number]
@@ -98,12 +112,16 @@ class ChangedShop:
         if station.outside:
             return station if hours is station.hours else station._replace(hours=hours)
         for name in self._named(number, "down") if len(self._traffic.resources[number]) > 1 else ():
-            given = _periods([c for c in changes if c.resource == name and not self._prolongs_repair(c)], "down", hours)
+            given = _periods(
+                [c for c in changes if c.resource == name and not self._prolongs_repair(c)], "down", hours
+            )
             own = without(given, joined(closed, self._known_stops(name)))
             worked = hours.worked(own[1]) > hours.worked(own[0])
             stops += [*zip(own[0][worked], own[1][worked], strict=True)] * self._share(number, name)
         for name in self._named(number, "overtime"):
-            given = _periods([change for change in changes if change.resource == name], "overtime", station.hours)
+            given = _periods(
+                [change for change in changes if change.resource == name], "overtime", station.hours
+            )
             if (longer := _changed(hours, given, closed)) is not hours:
                 moved = min(self._share(number, name), copies)
                 copies, others = copies - moved, [*others, (moved, longer)]

@@ -22,7 +22,6 @@ from grouptech.tables import Table
 KEPT = (0.5, 0.8, 0.95)
 _SETTLED = 12 * WEEK
 """By then, today's queues say nothing more about a lead time."""
-_SEARCHES = 3
 _MOST_WORK = 20 * YEAR
 
 
@@ -51,7 +50,10 @@ class _Lot(NamedTuple):
 
 def quote_all(trials: Trials, enquiries: pl.DataFrame, table: Table) -> list[Quote]:
     usual = _usual_lots(trials, enquiries["made_as"].unique(maintain_order=True))
-    lots = {line["row"]: _lot(trials, line, usual[line["made_as"]], table) for line in enquiries.iter_rows(named=True)}
+    lots = {
+        line["row"]: _lot(trials, line, usual[line["made_as"]], table)
+        for line in enquiries.iter_rows(named=True)
+    }
     trials.outcome([])  # The replays that all enquiries share are played once, before the threads begin.
     return map_tasks(
         lambda lines: _Enquiry(trials, lines, [lots[row] for row in lines["row"]]).quote(),
@@ -68,7 +70,9 @@ def _usual_lots(trials: Trials, parts: pl.Series) -> dict[str, tuple[float | Non
     """
     traffic, history, now = trials.traffic, trials.traffic.given, trials.now
     quantity = pl.col("quantity").filter(pl.col("quantity") > 0).median()
-    new = parts.to_frame("part").join(history.jobs.group_by("part").agg(quantity), on="part", how="left", maintain_order="left")
+    new = parts.to_frame("part").join(
+        history.jobs.group_by("part").agg(quantity), on="part", how="left", maintain_order="left"
+    )
     allowance = history.jobs.select((pl.col("due") - pl.col("release")).median()).item()
     new = new.with_columns(
         pl.col("quantity").fill_null(pl.lit(history.jobs.select(quantity).item(), pl.Float64)),
@@ -81,22 +85,31 @@ def _usual_lots(trials: Trials, parts: pl.Series) -> dict[str, tuple[float | Non
     released = history.jobs.filter(pl.col("release") <= now)
     jobs = pl.concat([released, new], how="diagonal")
     known = Traffic(replace(history, jobs=jobs), traffic.shifts)
-    learnt = trials.model.ensemble.forecasts(known, None, np.arange(released.height, jobs.height), 0, trials.seed)
-    worked = {name: trials.clock.worked(now + hours) - trials.clock.worked(now) for name, hours in learnt.by_method.items()}
+    learnt = trials.model.ensemble.forecasts(
+        known, None, np.arange(released.height, jobs.height), 0, trials.seed
+    )
+    worked = {
+        name: trials.clock.worked(now + hours) - trials.clock.worked(now)
+        for name, hours in learnt.by_method.items()
+    }
     return {
         part: (lot, {name: hours[learnt.orders.index_of(order)] for name, hours in worked.items()})
         for part, lot, order in new.select("part", "quantity", "order").rows()
     }
 
 
-def _lot(trials: Trials, line: dict[str, Any], usual: tuple[float | None, dict[str, Floats]], table: Table) -> _Lot:
+def _lot(
+    trials: Trials, line: dict[str, Any], usual: tuple[float | None, dict[str, Floats]], table: Table
+) -> _Lot:
     traffic, (lot, learnt), quantity = trials.traffic, usual, line["quantity"]
     history, times = traffic.history, traffic.run_times
     (first,), (stop,) = route_bounds(history.routings, pl.DataFrame({"part": [line["made_as"]]}))
     steps, own = np.arange(first, stop), history.jobs["part"] == line["made_as"]
     inside = ~traffic.outside[traffic.step_station[steps]]
     if lot is None and not history.routings["time"].gather(steps).count():
-        problem = _("neither the log nor the orders give quantities, so the time for this one is not known. Add them, or routings with times.")
+        problem = _(
+            "neither the log nor the orders give quantities, so the time for this one is not known. Add them, or routings with times."
+        )
         raise table.error(problem, line["row"], "quantity")
     if lot is None:
         hours = times.standard(quantity, steps)
@@ -108,23 +121,37 @@ def _lot(trials: Trials, line: dict[str, Any], usual: tuple[float | None, dict[s
     work = float(hours @ inside)
     if lot is not None and not len(steps):
         done = traffic.visits.filter(pl.lit(own).gather("job"), pl.col("end").is_finite())
-        usual_work = done.group_by("job").agg(pl.col("work").sum()).select(pl.col("work").median()).item() or 0.0
+        usual_work = (
+            done.group_by("job").agg(pl.col("work").sum()).select(pl.col("work").median()).item() or 0.0
+        )
         work = usual_work * quantity / lot
     if work > _MOST_WORK:
-        problem = _("{quantity:,.0f} pieces are {hours:,.0f} hours of work, too many for a date.", quantity=quantity, hours=work)
+        problem = _(
+            "{quantity:,.0f} pieces are {hours:,.0f} hours of work, too many for a date.",
+            quantity=quantity,
+            hours=work,
+        )
         raise table.error(problem, line["row"], "quantity")
-    return _Lot(steps, hours, work, {name: np.maximum(lead + work - usual_work, SECOND) for name, lead in learnt.items()})
+    return _Lot(
+        steps,
+        hours,
+        work,
+        {name: np.maximum(lead + work - usual_work, SECOND) for name, lead in learnt.items()},
+    )
 
 
 class _Enquiry:
     def __init__(self, trials: Trials, lines: pl.DataFrame, lots: list[_Lot]) -> None:
         self._trials, self._lines, self._lots = trials, lines, lots
-        self._releases, self._wanted = lines["release"].to_numpy(), lines["wanted"].fill_null(np.inf).to_numpy().min()
+        self._releases, self._wanted = (
+            lines["release"].to_numpy(),
+            lines["wanted"].fill_null(np.inf).to_numpy().min(),
+        )
         self._replay = trials.replay if all(len(lot.steps) for lot in lots) else None
 
     def quote(self) -> Quote:
         trials, first = self._trials, float(self._releases.min())
-        moments, played = self._forecast(first, trials.samples)
+        moments, played = self._forecast(first)
         dates, dated = _kept(moments), np.isfinite(self._wanted)
         return Quote(
             self._lines,
@@ -136,20 +163,17 @@ class _Enquiry:
         )
 
     def _latest_release(self, first: float, date: float) -> float:
-        """The slack is taken up, and the later start is checked against the queues that it will meet."""
-        clock, safe, start, wanted = self._trials.clock, np.nan, first, self._wanted
-        for _search in range(_SEARCHES):
-            slack = float(clock.worked(wanted) - clock.worked(date))
-            safe = np.fmax(safe, start) if date <= wanted else safe
-            start = float(clock.moment(clock.worked(start) + slack - 1))
-            if np.isnan(safe) or start < safe + 1:
-                return float(safe)
-            tried = min(start, max(first, self._trials.now + _SETTLED))
-            lead = clock.worked(_kept(self._forecast(tried, 2 * len(LEVELS))[0])[1]) - clock.worked(tried)
-            date = float(clock.after(start, lead))
-        return float(np.fmax(safe, start) if date <= wanted else safe)
+        """A later start meets other queues, so the lead time is forecast again from there, and the longer one counts."""
+        if date > self._wanted:
+            return np.nan
+        clock, settled = self._trials.clock, max(first, self._trials.now + _SETTLED)
+        wanted, leads = clock.worked(self._wanted), [clock.worked(date) - clock.worked(first)]
+        for _search in range(2):
+            start = float(np.clip(clock.moment(wanted - leads[-1]), first, settled))
+            leads.append(clock.worked(_kept(self._forecast(start)[0])[1]) - clock.worked(start))
+        return max(first, float(clock.moment(wanted - np.max(leads[1:]))))
 
-    def _forecast(self, start: float, samples: int) -> tuple[Floats, Floats | None]:
+    def _forecast(self, start: float) -> tuple[Floats, Floats | None]:
         """The finish at each level if no line is released before `start`, and the replays of all jobs."""
         trials, clock, releases = self._trials, self._trials.clock, np.maximum(self._releases, start)
         lots = list(zip(releases, self._lots, strict=True))
@@ -160,7 +184,7 @@ class _Enquiry:
         earliest, played = np.full(len(LEVELS), releases.max()), None
         if self._replay:
             scenario = self._scenario(self._replay, releases)
-            played = simulate(scenario, min(samples, trials.samples), trials.seed)
+            played = simulate(scenario, trials.samples, trials.seed)
             finish = played[-len(lots) :].max(axis=0)
             finish += np.random.default_rng(trials.seed).choice(self._replay.closing_delays, len(finish))
             by_method["replay"] = np.quantile(finish, LEVELS, method="weibull")

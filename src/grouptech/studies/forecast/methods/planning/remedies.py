@@ -53,7 +53,9 @@ def find_remedies(trials: Trials, count: int) -> Remedies:
         return outcome.late_saved(weights).mean + _DAY_LATE * outcome.late_days_saved
 
     def played(plans: Sequence[Sequence[Change]], samples: int | None = None) -> list[Outcome]:
-        outcomes = map_tasks(lambda plan: trials.outcome(plan, samples), plans, label=_("Trying remedies"), local=True)
+        outcomes = map_tasks(
+            lambda plan: trials.outcome(plan, samples), plans, label=_("Trying remedies"), local=True
+        )
         return sorted(outcomes, key=gain, reverse=True)
 
     trials.outcome([])  # The replays that all comparisons share are played once, before the threads begin.
@@ -65,7 +67,9 @@ def find_remedies(trials: Trials, count: int) -> Remedies:
     together = ranked[:1]
     while 0 < len(together) < min(_IN_A_SET, count):
         chosen = together[-1].changes
-        plans = [[*chosen, *other.changes] for other in ranked[: 2 * _FINALISTS] if other.changes[0] not in chosen]
+        plans = [
+            [*chosen, *other.changes] for other in ranked[: 2 * _FINALISTS] if other.changes[0] not in chosen
+        ]
         best = played([outcome.changes for outcome in played(plans, len(LEVELS))[:2]])
         if not best or gain(best[0]) < gain(together[-1]) + 2 * _WORTHWHILE:
             break
@@ -101,9 +105,16 @@ def _plausible(trials: Trials, setting: Setting, weights: Floats) -> list[Change
     blocking = np.bincount(order, hours * pressure[station], len(orders)) * (slack > DAY)
     kinds = [
         [*_overtime(None, traffic.shifts.shop, now)] if machines else [],
-        [Change("expedite", now, order=orders[row]) for row in _likeliest(stake * (trials.chances != LEAST_CHANCE))],
+        [
+            Change("expedite", now, order=orders[row])
+            for row in _likeliest(stake * (trials.chances != LEAST_CHANCE))
+        ],
         [Change("add-machine", now, resource=traffic.names[number]) for number in machines],
-        [c for number in machines for c in _overtime(traffic.names[number], traffic.stations[number].hours, now)],
+        [
+            c
+            for number in machines
+            for c in _overtime(traffic.names[number], traffic.stations[number].hours, now)
+        ],
         [Change("hold", now, (now + slack[row]) // DAY * DAY, orders[row]) for row in _likeliest(blocking)],
     ]
     shares = (1, 3, 1, 2, 0.5)

@@ -24,10 +24,19 @@ def coming_work(traffic: Traffic, setting: Setting, seed: int) -> pl.DataFrame:
     row, task = spans(jobs.task[:count], jobs.stop[:count])
     start = _medians(scenario, len(task), seed)[0]
     soonest, finish = _medians(scenario.without_queues(), len(task), seed)
-    clock, due = traffic.shifts.shop, traffic.history.jobs["due"].fill_null(np.nan).to_numpy()[setting.jobs[row]]
+    clock, due = (
+        traffic.shifts.shop,
+        traffic.history.jobs["due"].fill_null(np.nan).to_numpy()[setting.jobs[row]],
+    )
     dated = np.isfinite(due)
-    latest = clock.moment(clock.worked(np.where(dated, due, now)) - clock.worked(finish[row]) + clock.worked(soonest))
-    there = (task == jobs.task[row]) & (jobs.holds[row] < 0) & (np.maximum(jobs.moment, jobs.held_until)[row] <= now)
+    latest = clock.moment(
+        clock.worked(np.where(dated, due, now)) - clock.worked(finish[row]) + clock.worked(soonest)
+    )
+    there = (
+        (task == jobs.task[row])
+        & (jobs.holds[row] < 0)
+        & (np.maximum(jobs.moment, jobs.held_until)[row] <= now)
+    )
     coming = pl.DataFrame(
         {
             "job": setting.jobs[row],
@@ -40,9 +49,15 @@ def coming_work(traffic: Traffic, setting: Setting, seed: int) -> pl.DataFrame:
         schema_overrides={"state": pl.String},
     )
     runs = [run for run in scenario.occupants if run.row < count]
-    rests = [np.mean(longer) - run.elapsed if len(longer := run.lengths[run.lengths > run.elapsed]) else 0.0 for run in runs]
+    rests = [
+        np.mean(longer) - run.elapsed if len(longer := run.lengths[run.lengths > run.elapsed]) else 0.0
+        for run in runs
+    ]
     running = pl.DataFrame(
-        [(setting.jobs[run.row], run.station, "running", rest, None, now) for run, rest in zip(runs, rests, strict=True)],
+        [
+            (setting.jobs[run.row], run.station, "running", rest, None, now)
+            for run, rest in zip(runs, rests, strict=True)
+        ],
         coming.schema,
         orient="row",
     )
@@ -62,7 +77,9 @@ def _medians(scenario: Scenario, tasks: int, seed: int) -> tuple[Floats, Floats]
 def weekly_load(traffic: Traffic, work: pl.DataFrame) -> pl.DataFrame:
     """`station, week` (its Monday), `load_hours, capacity_hours`. What is overdue counts in this week."""
     now = traffic.history.now
-    load = work.group_by("station", week=pl.col("needed").clip(now) // WEEK * WEEK).agg(load_hours=pl.col("hours").sum())
+    load = work.group_by("station", week=pl.col("needed").clip(now) // WEEK * WEEK).agg(
+        load_hours=pl.col("hours").sum()
+    )
     weeks = load["week"].unique().sort()
     weeks = np.arange(now // WEEK * WEEK, min(weeks[-1], now + _MOST_WEEKS * WEEK) + 1, WEEK)
     rows = []

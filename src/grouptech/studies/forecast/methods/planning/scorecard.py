@@ -39,7 +39,16 @@ def score(issued: Issued, traffic: Traffic) -> Score:
     ]
     counts = dict.fromkeys(("judged", "still_open", "missed_lates", "false_alarms"), pl.Int64)
     amounts = dict.fromkeys(("kept", "bias_days", "error_days"), pl.Float64)
-    order = ["dates", "judged", "kept", "bias_days", "error_days", "missed_lates", "false_alarms", "still_open"]
+    order = [
+        "dates",
+        "judged",
+        "kept",
+        "bias_days",
+        "error_days",
+        "missed_lates",
+        "false_alarms",
+        "still_open",
+    ]
     card = pl.DataFrame(rows, {"dates": pl.String} | counts | amounts).select(order)
     unforeseen = (pl.col("late") & (pl.col("finish") <= due)).fill_null(False)
     misses = cases.filter((actual.clip(upper_bound=now) > pl.col("finish") + _MINUTE) | unforeseen).select(
@@ -51,7 +60,9 @@ def score(issued: Issued, traffic: Traffic) -> Score:
         unforeseen=unforeseen,
     )
     waits = _longest_waits(traffic, misses["order"], -np.inf if issued.moment is None else issued.moment)
-    misses = misses.join(waits, on="order", how="left").sort("unforeseen", "days_off", "order", descending=[True, True, False])
+    misses = misses.join(waits, on="order", how="left").sort(
+        "unforeseen", "days_off", "order", descending=[True, True, False]
+    )
     return Score(card, misses)
 
 
@@ -87,5 +98,9 @@ def _longest_waits(traffic: Traffic, orders: pl.Series, since: float) -> pl.Data
         waited_at=pl.lit(pl.Series([*traffic.names[:-1], None, None], dtype=pl.String)).gather("station"),
         waited_days=(pl.col("end").clip(upper_bound=history.now) - pl.col("begin").clip(since)).clip(0) / DAY,
     )
-    totals = stays.group_by("order", "waited_at").agg(pl.col("waited_days").sum()).filter(pl.col("waited_days") > 0)
+    totals = (
+        stays.group_by("order", "waited_at")
+        .agg(pl.col("waited_days").sum())
+        .filter(pl.col("waited_days") > 0)
+    )
     return totals.sort("waited_days", "waited_at").unique("order", keep="last")

@@ -85,12 +85,22 @@ class Outcome:
 
 
 class Trials:
-    def __init__(self, traffic: Traffic, replay: Replay | None, model: Model, forecast: Forecast, seed: int) -> None:
-        self.traffic, self.replay, self.model, self.forecast, self.seed = traffic, replay, model, forecast, seed
+    def __init__(
+        self, traffic: Traffic, replay: Replay | None, model: Model, forecast: Forecast, seed: int
+    ) -> None:
+        self.traffic, self.replay, self.model, self.forecast, self.seed = (
+            traffic,
+            replay,
+            model,
+            forecast,
+            seed,
+        )
         history = traffic.history
         self.now, self.jobs, self.facts = history.now, history.open_jobs, history.facts_of(forecast.orders)
         self.owner = owners(history.jobs["order"].gather(self.jobs))
-        self.due: Floats = self.facts["due"].fill_null(np.nan).to_numpy()
+        self.listed: Flags = self.facts["aside"].is_null().to_numpy()
+        """False for an order that gets no date because another of its parts has none."""
+        self.due: Floats = np.where(self.listed, self.facts["due"].to_numpy(), np.nan)
         self.chances = late_chances(forecast.hours, self.due - self.now)
         self.samples = replay_rounds(len(self.jobs)) * len(LEVELS)
         self.clock = finishing_hours(traffic, replayed="replay" in model.blend.weights)
@@ -102,7 +112,7 @@ class Trials:
 
     @property
     def unplayed(self) -> pl.Series:
-        return self.forecast.orders.filter(np.isnan(self.base[:, 0]))
+        return self.forecast.orders.filter(np.isnan(self.base[:, 0]) & self.listed)
 
     def outcome(self, changes: Sequence[Change], samples: int | None = None) -> Outcome:
         shop = ChangedShop(self.traffic, changes)
@@ -128,7 +138,9 @@ class Trials:
         old, before = self.now + self.forecast.hours, self.base[:, : after.shape[1]]
         held_from, held_until = self._holds(shop.changes)
         stopped = np.isinf(held_until) & (old[:, [MIDDLE]] > held_from)
-        after = np.where(np.isinf(held_until), before, np.where(after > held_from, np.maximum(after, held_until), after))
+        after = np.where(
+            np.isinf(held_until), before, np.where(after > held_from, np.maximum(after, held_until), after)
+        )
         held_until = np.where(np.isinf(held_until), self.now, held_until)
         # Of an order that is not replayed, the time that is left goes on as its hold ends.
         unplayed = np.isnan(before)
@@ -182,7 +194,13 @@ class Trials:
             elif len(rows):
                 new = shop.stations.get(number, stations[number])
                 every = [new.hours, *(hours for _copies, hours in new.others)]
-                found.append((rows, stations[number].hours, self.traffic.shifts.calendar.union(every) if new.others else new.hours))
+                found.append(
+                    (
+                        rows,
+                        stations[number].hours,
+                        self.traffic.shifts.calendar.union(every) if new.others else new.hours,
+                    )
+                )
         return found
 
     @cached_property
@@ -191,7 +209,9 @@ class Trials:
         last = np.append(traffic.step_station, elsewhere)[traffic.stop[self.jobs] - 1]
         of_order = np.full(len(self._rows), elsewhere)
         of_order[self.owner] = last
-        of_order[(np.bincount(self.owner, last != of_order[self.owner]) > 0) | np.isnan(self.base[:, 0])] = elsewhere
+        of_order[(np.bincount(self.owner, last != of_order[self.owner]) > 0) | np.isnan(self.base[:, 0])] = (
+            elsewhere
+        )
         return rows_by_group(of_order, elsewhere + 1)
 
     @cached_property

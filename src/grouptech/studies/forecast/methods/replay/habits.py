@@ -6,8 +6,8 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from grouptech.algorithms.timelines import rows_by_group, spans
-from grouptech.core.arrays import Floats, Ints
+from grouptech.algorithms.timelines import Level, rows_by_group, spans
+from grouptech.core.arrays import Flags, Floats, Ints
 from grouptech.shop.clock import DAY, SECOND
 from grouptech.shop.simulation.floor import Tasks
 from grouptech.studies.forecast.methods.observed.traffic import Traffic
@@ -16,6 +16,7 @@ from grouptech.studies.forecast.methods.replay.standing import Standing, hidden_
 Rule = Literal["first_in", "priority", "due", "oldest", "shortest", "standing"]
 
 _RECENT = 2000
+_HANDOVER = 2 / 60
 _NOTHING = np.zeros(1)
 
 
@@ -41,17 +42,19 @@ def observed_habits(traffic: Traffic) -> Habits:
     ended = np.where(np.isfinite(end), began + visits["work"].to_numpy(), np.inf)
     moves, gaps, queues = [], [], []
     free, unreported = np.full(len(station), -np.inf), _unreported_work(traffic)
+    unmanned = _waited_for_an_operator(traffic, station, start, end)
     for number, rows in enumerate(rows_by_group(station, len(traffic.names))):
         rows = rows[np.lexsort((ready[rows], ended[rows], began[rows]))]
         copies = traffic.copies[number]
         free[rows[copies:]] = np.sort(ended[rows])[:-copies]
         # A job that came before the record is whole may have waited for work that the log does not hold.
         rows = rows[(skipped[rows] < 0) & (ready[rows] >= traffic.history.since)]
-        lags = (began - came)[rows[came[rows] > free[rows]]] if len(rows) else _NOTHING
+        manned = rows[~unmanned[rows]]
+        lags = (began - came)[manned[came[manned] > free[manned]]] if len(rows) else _NOTHING
         moves.append(_pool(lags))
         # Only a job that had surely arrived shows how long the machine dawdles.
         slack = float(np.quantile(moves[-1], 0.9))
-        queued = rows[came[rows] + slack <= free[rows]]
+        queued = manned[came[manned] + slack <= free[manned]]
         idle = np.maximum(began[queued] - free[queued], 0)
         # What looks like dawdling may have been work on dead jobs that nobody reported.
         gaps.append(
@@ -70,6 +73,20 @@ def observed_habits(traffic: Traffic) -> Habits:
         moves = [pool if outside else _NOTHING for pool, outside in zip(moves, traffic.outside, strict=True)]
         gaps = [_NOTHING] * len(gaps)
     return Habits(moves, gaps, *_queue_rule(traffic, queues, came, began))
+
+
+def _waited_for_an_operator(traffic: Traffic, station: Ints, start: Floats, end: Floats) -> Flags:
+    """The visits that began just after their whole crew was busy. The replay makes those waits by itself."""
+    stations, crews = traffic.staffing
+    attended, found = np.array([each.attended for each in stations])[station], np.zeros(len(station), bool)
+    for crew in crews:
+        rows = np.flatnonzero(np.isin(station, crew.stations))
+        one, moment = np.zeros(len(rows), np.int64), start[rows]
+        people = sum(
+            count * (hours.worked(moment + SECOND) > hours.worked(moment)) for count, hours in crew.shifts
+        )
+        found[rows] = Level(one, moment, end[rows], attended[rows]).at(one, moment - _HANDOVER) > people - 1
+    return found
 
 
 def _unreported_work(traffic: Traffic) -> Floats:

@@ -31,7 +31,9 @@ class Setting(NamedTuple):
         found = np.full((len(jobs), samples), np.nan)
         if len(self.jobs):
             _both, asked, rows = np.intersect1d(jobs, self.jobs, assume_unique=True, return_indices=True)
-            found[asked] = np.maximum(simulate(self.scenario, samples, seed)[rows], self.scenario.now + SECOND)
+            found[asked] = np.maximum(
+                simulate(self.scenario, samples, seed)[rows], self.scenario.now + SECOND
+            )
         return found
 
 
@@ -121,13 +123,24 @@ def _scenario(traffic: Traffic, where: pl.DataFrame, habits: Habits) -> Scenario
     extra, taken, chances = detours(traffic)
     variations = list(map(Variation, traffic.run_times.ratios, habits.moves, habits.gaps, taken, chances))
     tasks = as_tasks(traffic, habits, steps, hours)
-    plant = Plant(traffic.stations, [], variations, tasks, extra, habits.rule == "shortest")
+    plant = Plant(*traffic.staffing, variations, tasks, extra, habits.rule == "shortest")
     releases = _releases(traffic, past, since, release[job], history.ready[job].max(initial=now))
     draw_ranks = habits.standing.only(job).draw if habits.standing else None
-    return Scenario(plant, plant.floor(), jobs, repairs + runs, releases, habits.rule in ("due", "oldest"), now, draw_ranks)
+    return Scenario(
+        plant,
+        plant.floor(),
+        jobs,
+        repairs + runs,
+        releases,
+        habits.rule in ("due", "oldest"),
+        now,
+        draw_ranks,
+    )
 
 
-def _releases(traffic: Traffic, past: Jobs, since: float, open_releases: Floats, held_until: float) -> Releases:
+def _releases(
+    traffic: Traffic, past: Jobs, since: float, open_releases: Floats, held_until: float
+) -> Releases:
     history, now, shifts = traffic.history, traffic.history.now, traffic.shifts
     pace = max(len(past.moment), 1) / max(now - since, SECOND)
     planned = open_releases[open_releases > now + 2 * SECOND]
