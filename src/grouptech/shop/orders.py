@@ -185,7 +185,7 @@ def _with_due(sheet: Sheet) -> Sheet:
 def _with_particulars(sheet: Sheet) -> Sheet:
     """Any of a customer's columns will do. A planned finish is the ERP's own only beside another due date."""
     found = sheet.matches(ORDERS)
-    headers = {role: found[role][0] for role in ("customer", "value") if role in found}
+    headers: dict[str, str] = {role: found[role][0] for role in ("customer", "value") if role in found}
     planned = sheet.matches(Columns(_PLANNED_FINISH)).get("erp_finish", [])
     if is_open(sheet, ORDERS, "erp_finish") and set(planned[:1]) & set(unclaimed(sheet, ORDERS)):
         headers["erp_finish"] = planned[0]

@@ -88,7 +88,7 @@ def forecast_orders(
     sources = Sources(
         log, routings, orders, calendar, downtime, types, operators, as_of, done, holidays, copies, time_unit
     )
-    history, recent, endings = sources.read(saved and saved.endings)
+    history, recent, endings = sources.read(saved.endings if saved else None)
     changes = None if what_if is None else read_table(what_if, WHAT_IF, "what_if")
     scenarios = read_scenarios(changes, names(expedite), history)
     issued = None if previous is None else read_issued(read_table(previous, PREVIOUS, "previous"), history)
@@ -148,7 +148,7 @@ def quote_dates(
     sources = Sources(
         log, routings, orders, calendar, downtime, types, operators, as_of, done, holidays, copies, time_unit
     )
-    _history, recent, endings = sources.read(saved and saved.endings, enquired_parts(asked))
+    _history, recent, endings = sources.read(saved.endings if saved else None, enquired_parts(asked))
     lines = read_enquiries(asked, recent)
     finish_reading()
     trials = _forecast(recent, endings, saved, "auto", seed)

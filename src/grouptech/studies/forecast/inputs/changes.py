@@ -179,7 +179,8 @@ def _change(table: Table, row: dict[str, Any], history: History) -> Change:
         note(_("An order is expedited or cancelled for good, so the end of such a row is not used."))
         end = None
     # A bare end date includes its day. But a hold ends as that day begins, and an evening's overtime at midnight.
-    if (end is not None and (whole_days or (row["end_is_day"] and action in ("down", "add-machine")))) or (action == "overtime" and end < start):
+    includes_day = whole_days or (row["end_is_day"] and action in ("down", "add-machine"))
+    if includes_day or (action == "overtime" and end < start):
         end += DAY
     start = history.now if start is None else max(start, history.now)
     end = np.inf if end is None else min(end, history.now + 50 * YEAR)

@@ -41,7 +41,8 @@ def past_record(model: Model) -> list[str]:
     ours, plain = (duration(hours) for hours in backtest.scores["mae_hours"].gather([0, -1]))
     found = [
         _(
-            "Tried on this log's past, {count:,} forecasts were off by {ours} on average. The usual lead time was off by {plain}.",
+            "Tried on this log's past, {count:,} forecasts were off by {ours} on average. "
+            "The usual lead time was off by {plain}.",
             count=backtest.cases.height - backtest.unjudged,
             ours=ours,
             plain=plain,

@@ -126,7 +126,7 @@ def moved_orders(outcome: Outcome) -> pl.DataFrame:
         chance_before=pl.Series(trials.chances, nan_to_null=True),
         chance_after=pl.Series(outcome.chances, nan_to_null=True),
     )
-    moved = moved.filter(pl.col("effect").is_not_null() | (np.abs(days) >= _NOTICEABLE), trials.listed)
+    moved = moved.filter(pl.col("effect").is_not_null() | pl.lit(np.abs(days) >= _NOTICEABLE), trials.listed)
     moved = moved.sort(pl.col("effect").is_null(), -pl.col("days_gained").abs(), maintain_order=True)
     return (
         moved

@@ -90,7 +90,8 @@ def _changes() -> dict[str, Label]:
         "scenarios": Label(
             _("Scenarios"),
             about=_(
-                "Late orders saved adds up the changes in all chances. An order is rescued or made late if its chance crosses 50%."
+                "Late orders saved adds up the changes in all chances. "
+                "An order is rescued or made late if its chance crosses 50%."
             ),
         ),
         "name": Label(_("Scenario")),
@@ -130,7 +131,8 @@ def _scores() -> dict[str, Label]:
         "due": _("ERP's due date"),
     }
     about = _(
-        "A date is judged once it has passed or its order has finished. Half of the forecast finishes should be kept, and 9 in 10 of the latest."
+        "A date is judged once it has passed or its order has finished. "
+        "Half of the forecast finishes should be kept, and 9 in 10 of the latest."
     )
     return {
         "scorecard": Label(_("How the previous dates held"), about=about),

@@ -108,7 +108,8 @@ def _lot(
     inside = ~traffic.outside[traffic.step_station[steps]]
     if lot is None and not history.routings["time"].gather(steps).count():
         problem = _(
-            "neither the log nor the orders give quantities, so the time for this one is not known. Add them, or routings with times."
+            "neither the log nor the orders give quantities, so the time for this one is not known. "
+            "Add them, or routings with times."
         )
         raise table.error(problem, line["row"], "quantity")
     if lot is None:
@@ -211,7 +212,7 @@ class _Enquiry:
 
 def _kept(moments: Floats) -> Floats:
     """Each is one of the levels, the next above where there is none, so that it falls within a shift."""
-    return moments[np.searchsorted(LEVELS, np.array(KEPT) - 1e-9)]
+    return moments.take(np.searchsorted(LEVELS, np.array(KEPT) - 1e-9))
 
 
 def _beyond_the_calendar(trials: Trials, moments: Floats) -> Floats:
@@ -219,4 +220,4 @@ def _beyond_the_calendar(trials: Trials, moments: Floats) -> Floats:
     hours = trials.traffic.shifts.shop
     last = trials.traffic.shifts.last
     share = (hours.worked(last) - hours.worked(last - 52 * WEEK)) / (52 * WEEK)
-    return np.where(moments > last, last + (moments - last) / max(share, 0.05), moments)
+    return np.where(moments > last, last + (moments - last) / np.maximum(share, 0.05), moments)

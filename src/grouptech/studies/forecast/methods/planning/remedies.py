@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from grouptech.algorithms.timelines import spans
-from grouptech.core.arrays import Floats
+from grouptech.core.arrays import Floats, Ints
 from grouptech.core.errors import InputError
 from grouptech.core.messages import _, listing, note
 from grouptech.core.running import map_tasks
@@ -123,7 +123,7 @@ def _plausible(trials: Trials, setting: Setting, weights: Floats) -> list[Change
     return [every[place] for place in np.argsort(turns, kind="stable")]
 
 
-def _likeliest(scores: Floats) -> list[int]:
+def _likeliest(scores: Floats | Ints) -> list[int]:
     places: list[int] = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores > 0)].tolist()
     return places
 

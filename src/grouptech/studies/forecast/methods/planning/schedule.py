@@ -80,8 +80,9 @@ def weekly_load(traffic: Traffic, work: pl.DataFrame) -> pl.DataFrame:
     load = work.group_by("station", week=pl.col("needed").clip(now) // WEEK * WEEK).agg(
         load_hours=pl.col("hours").sum()
     )
-    weeks = load["week"].unique().sort()
-    weeks = np.arange(now // WEEK * WEEK, min(weeks[-1], now + _MOST_WEEKS * WEEK) + 1, WEEK)
+    weeks = np.arange(
+        now // WEEK * WEEK, min(load["week"].to_numpy().max(), now + _MOST_WEEKS * WEEK) + 1, WEEK
+    )
     rows = []
     for number in load["station"].unique().sort():
         station, edges = traffic.stations[number], np.append(weeks, weeks[-1] + WEEK).clip(now)

@@ -108,7 +108,7 @@ class Trials:
 
     @cached_property
     def base(self) -> Floats:
-        return self._finishes(self.replay and self.replay.queued, self.samples)
+        return self._finishes(self.replay.queued if self.replay else None, self.samples)
 
     @property
     def unplayed(self) -> pl.Series:
@@ -122,7 +122,7 @@ class Trials:
                 "no usual routes. Add --routings."
             )
             raise InputError(message, option="routings")
-        setting = self.replay and shop.applied(self.replay.queued)
+        setting = shop.applied(self.replay.queued) if self.replay else None
         after = self._finishes(setting, min(samples or self.samples, self.samples))
         return self.judged(shop, after, min((change.start for change in changes), default=np.inf))
 
@@ -216,7 +216,7 @@ class Trials:
 
     @cached_property
     def _base_alone(self) -> Floats:
-        return self._without_queues(self.replay and self.replay.everyone)
+        return self._without_queues(self.replay.everyone if self.replay else None)
 
     def _alone(self, shop: ChangedShop) -> Floats:
         """The soonest finishes that the work, the holds and the machines' hours allow."""

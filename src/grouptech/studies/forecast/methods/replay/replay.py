@@ -65,7 +65,8 @@ class Replay:
     def hours(self, jobs: Ints, samples: int, seed: int) -> Floats:
         """Until each job finishes, in each replication; NaN for a job without a route, or one left behind."""
         hours = self.queued.finishes(jobs, samples, seed) - self._traffic.history.now
-        return hours + np.random.default_rng(seed).choice(self.closing_delays, hours.shape)
+        hours += np.random.default_rng(seed).choice(self.closing_delays, hours.shape)
+        return hours
 
     def hours_without_queues(self, jobs: Ints, samples: int, seed: int) -> Floats:
         """The same if each job had the shop to itself: only its release, its work and closed machines count."""
