@@ -193,8 +193,10 @@ def test_the_report_is_written_in_every_format(trained, tmp_path):
     for ending in ("html", "xlsx", "csv"):
         trained.result.save(tmp_path / f"report.{ending}")
     assert pl.read_csv(tmp_path / "report.csv").height == trained.result.metrics["open_orders"]
-    unlabelled = {name for title, table in trained.result.tables.items() for name in (title, *table.columns)}
-    assert not (unlabelled | set(trained.result.metrics)) - set(trained.result.labels)
+    result = trained.result
+    shown = [(name, title) for title, table in result.tables.items() for name in (title, *table.columns)]
+    shown += [(name, "metrics") for name in result.metrics]
+    assert [name for name, within in shown if result.label(name, within).title == name] == []
 
 
 def test_selecting_features_does_not_load_the_forecast():
