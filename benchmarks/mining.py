@@ -43,31 +43,31 @@ def mlxtend_rules(baskets, support):
 def against_pyfim():
     """Rule mining beside pyfim.
 
-    Each program starts from numbered transactions in memory and ends with every single-consequent rule of confidence
-    0.9 or more. pyfim, which is written in C, has the best time of its Eclat and FP-growth.
+    Each program starts from transactions in memory, named by numbers and then by text, and ends with every
+    single-consequent rule of confidence 0.9 or more. pyfim, which is written in C, has the best time of its Eclat
+    and FP-growth.
     """
     fim = peer("fim")
     for row, baskets, table in cases("counts.csv"):
         settings = {"target": "r", "supp": -row["min_count"], "conf": 100 * CONFIDENCE, "zmin": 2}
-        (result, seconds), (_named, as_text), *peers = raced(
-            ours(table, row["min_support"]),
-            ours(table.cast(pl.String), row["min_support"]),
-            *(
-                partial(method, baskets, report="scl", mode="o", **settings)
-                for method in (fim.eclat, fim.fpgrowth)
-            ),
-        )
-        best = min(spent for _rules, spent in peers)
+        figures = {}
+        texts = [[str(item) for item in basket] for basket in baskets]
+        for names, frame, lists in (("numbers", table, baskets), ("text", table.cast(pl.String), texts)):
+            (result, seconds), *peers = raced(
+                ours(frame, row["min_support"]),
+                *(
+                    partial(way, lists, report="scl", mode="o", **settings)
+                    for way in (fim.eclat, fim.fpgrowth)
+                ),
+            )
+            best = min(spent for _rules, spent in peers)
+            figures |= {f"pyfim s, {names}": best, f"times as fast, {names}": best / seconds}
         yield {
             "data": row["dataset"],
             "support": row["min_support"],
-            "itemsets": result.metrics["itemsets"],
             "equals reference": result.metrics["itemsets"] == row["frequent_itemsets"],
             "rules": result.metrics["rules"],
-            "grouptech s": seconds,
-            "pyfim s": best,
-            "times as fast": best / seconds,
-            "grouptech s, names as text": as_text,
+            **figures,
         }
 
 

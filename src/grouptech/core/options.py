@@ -130,12 +130,12 @@ class Option:
     def marks(self) -> list[Any]:
         return _unwrap(self.annotation)[1]
 
-    @property
+    @cached_property
     def plain_type(self) -> Any:
         """The first type of the annotation, without None and marks: int, bool, a Literal and so on."""
         return _unwrap(self.annotation)[0][0]
 
-    @property
+    @cached_property
     def columns(self) -> Columns | None:
         """The column roles, if this is a table input."""
         return next((mark for mark in self.marks if isinstance(mark, Columns)), None)

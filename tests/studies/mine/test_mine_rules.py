@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from grouptech import InputError, mine_rules
 from grouptech.algorithms.itemsets import frequent as itemsets
+from grouptech.algorithms.itemsets.coding import coded
 from grouptech.algorithms.itemsets.frequent import find_itemsets
 
 
@@ -153,6 +154,16 @@ def test_frame_is_cleaned_like_a_file(tmp_path, last):
     result = mine_rules(table)
     assert counts_of(result) == counts_of(mine_rules(tmp_path / "baskets.csv"))
     assert (result.metrics["transactions"], result.metrics["items"]) == (2, 2)
+
+
+@pytest.mark.parametrize("distinct", [1, 50, 20_000])
+@pytest.mark.parametrize("name", [None, "{}", "零件-{}", "part number {}"])
+def test_each_value_has_one_code(distinct, name):
+    numbers = np.random.default_rng(0).integers(-1, distinct, 30_000).tolist()
+    column = pl.Series([name.format(number) for number in numbers] if name else numbers)[7:]
+    codes, values = coded(column)
+    assert values.to_list() == list(dict.fromkeys(column))
+    assert values.gather(codes).equals(column)
 
 
 def test_numbers_are_named_as_text():

@@ -3,9 +3,12 @@
 Items are numbered by rank, rarest first. The search can stop after any step and be called again.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
+from numba import void
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from grouptech.core.kernels import kernel, popcount
@@ -23,6 +26,8 @@ class Baskets(NamedTuple):
     holder_starts: Ints
     holders: Ints
     """`holders[holder_starts[r]:holder_starts[r + 1]]` are the transactions that hold item r."""
+    gathered: Ints
+    """Room for a copy of `ranks`. Both are `STRIDE` longer than they need be."""
 
 
 class Tree(NamedTuple):
@@ -50,34 +55,62 @@ class Stack(NamedTuple):
 
 DEPTH, NODES, WORDS = range(3)
 FINISHED, PAUSED, TOO_MANY = range(3)
+STRIDE = 16
+
+
+def _copy_block(_typing: Any, source: Any, start: Any, target: Any, place: Any) -> Any:
+    types = source, start, target, place
+
+    def generate(context: Any, builder: Any, _signature: Any, values: Any) -> None:
+        block = ir.VectorType(ir.IntType(32), STRIDE).as_pointer()
+        read, written = (
+            builder.bitcast(builder.gep(context.make_array(kind)(context, builder, array).data, [at]), block)
+            for kind, array, at in zip(types[::2], values[::2], values[1::2], strict=True)
+        )
+        builder.store(builder.load(read, align=4), written, align=4)
+
+    return void(*types), generate
+
+
+copy_block = intrinsic(_copy_block)
+"""`target[place:][:STRIDE] = source[start:][:STRIDE]` as one vector move, which numba does not find itself."""
 
 
 @kernel
-def drop_repeats(starts: Ints, items: Ints, counts: Ints, seen_in: Ints) -> None:
-    """Count each item once in a transaction. Its further rows get the last code, which is no item."""
-    for transaction in range(len(starts) - 1):
-        for row in range(starts[transaction], starts[transaction + 1]):
-            item = items[row]
-            if seen_in[item] == transaction:
-                items[row] = len(counts) - 1
-            else:
-                seen_in[item] = transaction
-                counts[item] += 1
+def drop_repeats(transactions: Ints, items: Ints, starts: Ints, counts: Ints, seen_in: Ints) -> bool:
+    """Count each item once in a transaction. Its further rows get the last code, which is no item.
+
+    Gives up, with False, where the transactions are out of order. Loops here are flat and their indices unsigned:
+    a wrongly foreseen end of a short transaction costs more than its items do.
+    """
+    for row in range(1, len(items)):
+        if transactions[row] < transactions[row - 1]:
+            return False
+    for row in range(len(items) - 1, -1, -1):
+        transaction, item = transactions[np.uint32(row)], np.uint32(items[np.uint32(row)])
+        starts[np.uint32(transaction)] = row
+        if seen_in[item] == transaction:
+            items[row] = len(counts) - 1
+        else:
+            seen_in[item] = transaction
+            counts[item] += 1
+    return True
 
 
 @kernel
-def fill_baskets(items: Ints, rank_of: Ints, cursor: Ints, baskets: Baskets) -> None:
-    starts, ends, ranks, holder_starts, holders = baskets
-    for transaction in range(len(ends)):
-        for row in range(starts[transaction], starts[transaction + 1]):
-            rank = rank_of[items[row]]
-            if rank >= 0:
-                holders[cursor[rank]] = transaction
-                cursor[rank] += 1
-    for rank in range(len(cursor) - 1, -1, -1):
+def fill_baskets(transactions: Ints, items: Ints, cursor: Ints, baskets: Baskets) -> None:
+    """`cursor` has each item's first place among the holders. Infrequent items write past their end."""
+    _starts, ends, ranks, holder_starts, holders, _gathered = baskets
+    spare = holder_starts[-1]
+    for row in range(len(items)):
+        item = np.uint32(items[row])
+        place = cursor[item]
+        holders[np.uint32(place)] = transactions[row]
+        cursor[item] = place + (place != spare)
+    for rank in range(len(holder_starts) - 2, -1, -1):
         for transaction in holders[holder_starts[rank] : holder_starts[rank + 1]]:
-            ranks[ends[transaction]] = rank
-            ends[transaction] += 1
+            end = ends[np.uint32(transaction)]
+            ranks[np.uint32(end)], ends[np.uint32(transaction)] = rank, end + 1
 
 
 @kernel
@@ -101,42 +134,55 @@ def _project(item: int, baskets: Baskets, tree: Tree, stack: Stack, slots: Ints,
     Every partner is at least as frequent as `item`, so the bits never outnumber the input's rows.
     `slots` holds each item's count and the offset of its bitset, and is all zeros between calls.
     """
-    starts, ends, ranks, holder_starts, holders = baskets
+    starts, ends, ranks, holder_starts, holders, gathered = baskets
     holding = holders[holder_starts[item] : holder_starts[item + 1]]
-    counts, offsets = slots[0], slots[1]
-    first = node = stack.state[NODES]
-    work = 1
+    # The rest of each of its transactions, which ends with the item itself, in one list.
+    size = np.uint64(0)
     for transaction in holding:
-        ends[transaction] -= 1
-        for rank in ranks[starts[transaction] : ends[transaction]]:
-            counts[np.uint32(rank)] += 1
-            if counts[np.uint32(rank)] == min_count:
-                tree.rank[node] = rank
+        start, end = np.uint64(starts[np.uint32(transaction)]), np.uint64(ends[np.uint32(transaction)])
+        ends[np.uint32(transaction)] = end - np.uint64(1)
+        while start + np.uint64(STRIDE) < end:
+            copy_block(ranks, start, gathered, size)
+            start, size = start + np.uint64(STRIDE), size + np.uint64(STRIDE)
+        copy_block(ranks, start, gathered, size)
+        size += end - start
+    entries, counts, offsets = gathered[:size], slots[0], slots[1]
+    for rank in entries:
+        counts[np.uint32(rank)] += 1
+    counts[item] = 0
+    first = node = stack.state[NODES]
+    # Going through every count for every item would take minutes with a million items.
+    sparse = len(counts) - item > 4 * len(entries)
+    if sparse:
+        for rank in entries:
+            if counts[rank] >= min_count and not offsets[rank]:
+                tree.rank[node], offsets[rank] = rank, 1
                 node += 1
-        work += 1 + ends[transaction] - starts[transaction]
+        _sort(tree.rank[first:node])
+    else:
+        for rank in range(item + 1, len(counts)):
+            tree.rank[node] = rank
+            node += counts[rank] >= min_count
     stack.state[NODES] = node
     words = stack.state[WORDS] = (len(holding) + 63) // 64
     partners = tree.rank[first:node]
-    _sort(partners)
     for place, rank in enumerate(partners):
         tree.support[first + place], offsets[rank] = counts[rank], (place + 1) * words
     if len(partners) > 1 and len(stack.first) > 3:
-        bits = stack.bits[2]
+        bits, position = stack.bits[2], np.uint64(0)
         bits[: (len(partners) + 1) * words] = 0
-        for position, transaction in enumerate(holding):
-            word, bit = position >> 6, np.uint64(1) << np.uint64(position & 63)
-            for rank in ranks[starts[transaction] : ends[transaction]]:
-                bits[np.uint32(offsets[np.uint32(rank)] + word)] |= bit
+        for rank in entries:
+            word = np.uint64(offsets[np.uint32(rank)]) + (position >> np.uint64(6))
+            bits[word] |= np.uint64(1) << (position & np.uint64(63))
+            position += np.uint64(rank == item)
     for rank in partners:
         offsets[rank] = 0
-    # Clearing every count for every item would take minutes with a million items.
-    if len(counts) - item < 16 * work:
-        counts[item:] = 0
+    if sparse:
+        for rank in entries:
+            counts[rank] = 0
     else:
-        for transaction in holding:
-            for rank in ranks[starts[transaction] : ends[transaction]]:
-                counts[rank] = 0
-    return 3 * work
+        counts[item:] = 0
+    return 1 + 3 * len(entries)
 
 
 @kernel

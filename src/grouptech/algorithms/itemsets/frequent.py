@@ -97,16 +97,15 @@ def find_itemsets(
     Row r says that `transactions[r]` holds `items[r]`. Both are numbered from 0; rows may repeat and come in
     any order. `total` is the number of transactions, where the last ones may be empty.
     """
-    if (transactions[1:] < transactions[:-1]).any():
-        order = np.argsort(transactions)
-        transactions, items = transactions.take(order), items.take(order)
-    starts = _offsets(np.bincount(transactions, minlength=total)).astype(np.int32)
-    codes = items.astype(np.int32)
+    owners, codes = np.require(transactions, np.int32, ["C", "W"]), items.astype(np.int32)
+    starts = np.zeros(max(total, int(owners.max(initial=-1)) + 1), np.int32)
     item_counts = np.zeros(int(codes.max(initial=-1)) + 2, np.int32)
-    eclat.drop_repeats(starts, codes, item_counts, np.full(len(item_counts), -1, np.int32))
+    while not eclat.drop_repeats(owners, codes, starts, item_counts, np.full(len(item_counts), -1, np.int32)):
+        order = np.argsort(owners)
+        owners, codes = owners.take(order), codes.take(order)
     frequent = np.flatnonzero(item_counts >= max(min_count, 1))
     item_of = frequent[np.argsort(item_counts[frequent], kind="stable")].astype(np.int32)
-    tree = _grow(_baskets(starts, codes, item_counts, item_of), max(min_count, 1), max_length)
+    tree = _grow(_baskets(owners, codes, starts, item_counts, item_of), max(min_count, 1), max_length)
 
     lengths = np.empty(len(tree.parent), np.int32)
     subsets.measure(tree.parent, lengths)
@@ -114,16 +113,16 @@ def find_itemsets(
     members, without = np.empty((2, offsets[-1]), np.int32)
     subsets.spell(tree, item_of, offsets, members, without)
     by_count = _descending(tree.support.astype(np.int64)).astype(np.int32)
-    return Itemsets(len(starts) - 1, tree.support, offsets, members, without, item_counts[:-1], by_count)
+    return Itemsets(len(starts), tree.support, offsets, members, without, item_counts[:-1], by_count)
 
 
-def _baskets(starts: Ints, codes: Ints, item_counts: Ints, item_of: Ints) -> Baskets:
-    rank_of = np.full(len(item_counts), -1, np.int32)
-    rank_of[item_of] = np.arange(len(item_of))
+def _baskets(owners: Ints, codes: Ints, starts: Ints, item_counts: Ints, item_of: Ints) -> Baskets:
     holder_starts = _offsets(item_counts[item_of]).astype(np.int32)
-    holders = np.empty(holder_starts[-1], np.int32)
-    baskets = Baskets(starts, starts[:-1].copy(), np.empty_like(codes), holder_starts, holders)
-    eclat.fill_baskets(codes, rank_of, holder_starts[:-1].copy(), baskets)
+    cursor = np.full(len(item_counts), holder_starts[-1], np.int32)
+    cursor[item_of] = holder_starts[:-1]
+    ranks, holders, gathered = (np.empty(len(codes) + eclat.STRIDE, np.int32) for _array in range(3))
+    baskets = Baskets(starts, starts.copy(), ranks, holder_starts, holders, gathered)
+    eclat.fill_baskets(owners, codes, cursor, baskets)
     return baskets
 
 

@@ -1,12 +1,13 @@
 """A table of transactions and items, as integer codes."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from grouptech.algorithms.itemsets.coding import coded, recode
 from grouptech.core.messages import _
 from grouptech.tables import Columns, Role, TableSource, read_sheet
 from grouptech.tables.framing.clutter import clutter
@@ -28,7 +29,7 @@ TRANSACTIONS = Columns(
     ),
 )
 
-Codes = NDArray[np.integer[Any]]
+Codes = NDArray[np.int32]
 
 
 class Transactions(NamedTuple):
@@ -52,16 +53,19 @@ def read_transactions(source: TableSource) -> Transactions:
         raise sheet.error(_("{header} is empty.", header=owners.name), 0, owners.name)
     if items.null_count() == len(items):
         raise sheet.error(_("{header} is empty.", header=items.name), None, items.name)
-    if owners.dtype.is_integer() and owners.is_sorted() and not owners.has_nulls():
-        transactions = owners.rle_id().to_numpy()
+    if owners.name in ready:
+        transactions = ready[owners.name][0]
+    elif owners.dtype.is_integer() and owners.is_sorted() and not owners.has_nulls():
+        transactions = owners.rle_id().to_numpy().view(np.int32)
     else:
-        transactions = (ready.get(owners.name) or _joined(owners.forward_fill()))[0]
+        transactions = _joined(owners.forward_fill())[0]
     total = int(transactions.max()) + 1
     if items.has_nulls():
         transactions, items = transactions[items.is_not_null().to_numpy()], items.drop_nulls()
     codes, names = ready.get(items.name) or _joined(items)
     order = names.arg_sort()
-    return Transactions(transactions, order.arg_sort().to_numpy().take(codes), total, names.gather(order))
+    recode(codes, order.arg_sort().to_numpy().astype(np.int32))
+    return Transactions(transactions, codes, total, names.gather(order))
 
 
 def _clean_columns(source: TableSource) -> dict[str, tuple[Codes, pl.Series]]:
@@ -71,11 +75,16 @@ def _clean_columns(source: TableSource) -> dict[str, tuple[Codes, pl.Series]]:
     """
     if not isinstance(source, pl.DataFrame) or source.width != 2 or any(c.has_nulls() for c in source):
         return {}
-    coded = {column.name: _coded(column) for column in source if column.dtype == pl.String and len(column)}
-    for header, (_codes, names) in coded.items():
-        if header in names or _spelled_twice(names) or not _left_alone(names):
+    ready = {column.name: _coded(column) for column in source if column.dtype == pl.String and len(column)}
+    for header, (_codes, names) in ready.items():
+        if header in names or not (_plain(names) or (_left_alone(names) and not _spelled_twice(names))):
             return {}
-    return coded
+    return ready
+
+
+def _plain(names: pl.Series) -> bool:
+    """Codes such as 4711 and PO-0815, which have one spelling and are no totals."""
+    return names.str.contains(r"^[0-9A-Z._/-]*[0-9]$").all()
 
 
 def _left_alone(names: pl.Series) -> bool:
@@ -98,10 +107,5 @@ def _spelled_twice(names: pl.Series) -> bool:
 
 
 def _coded(column: pl.Series) -> tuple[Codes, pl.Series]:
-    # A transaction's rows are nearly always together, so only the first of each run is looked up.
-    if 2 * column.head(1000).rle().len() < min(len(column), 1000):
-        runs = column.rle()
-        codes, names = _coded(runs.struct["value"])
-        return np.repeat(codes, runs.struct["len"].to_numpy()), names
-    encoded = column.rechunk().to_arrow(compat_level=pl.CompatLevel.newest()).dictionary_encode()
-    return encoded.indices.to_numpy(), as_text(pl.Series(encoded.dictionary))
+    codes, names = coded(column)
+    return codes, as_text(names)
