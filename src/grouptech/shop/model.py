@@ -28,6 +28,7 @@ class Operations(NamedTuple):
     """A further resource of the step before, to which nothing moves."""
     trips: Floats
     """Containers where their size is known, or else lots where those are, or else pieces."""
+    lots: Floats
     time: Floats
     setup: Floats
     hours: Floats | None
@@ -110,6 +111,8 @@ class Shop:
     trip_unit: Literal["containers", "lots", "pieces"]
     outside: list[str]
     outside_moves: float
+    outside_steps: Ints
+    """For each route."""
     unplaced_operations: int
     types: dict[str, str]
     """The type that stands in for a machine of the input."""

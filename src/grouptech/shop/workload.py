@@ -58,6 +58,9 @@ class Demand:
         """For each part."""
         return self._facts["revenue"][self._starts_part] if "revenue" in self._facts else None
 
+    def lots(self) -> Floats:
+        return np.asarray(self._pieces / self._lot, np.float64)
+
     def trips(self) -> Floats:
         """Containers, of which each lot fills its own; or else lots; or else pieces."""
         load = self._lot if self._in_lots else np.ones(len(self._lot))
@@ -98,7 +101,7 @@ class Demand:
                     rows=listing(untimed),
                 )
             )
-        lots = self._pieces / self._lot
+        lots = self.lots()
         hours: Floats = lots * setup + time * (self._pieces if routings.time_per == "piece" else lots)
         return hours
 

@@ -88,7 +88,7 @@ def build_floor(
     crew_of = {station: number for number, crew in enumerate(crews) for station in crew.stations}
     crew = [crew_of[station] for station in range(len(stations))]
     levels = [_levels(each) for each in crews]
-    rows = [_machines(station, crews[number]) for station, number in zip(stations, crew, strict=True)]
+    rows = [staffed_machines(station, crews[number]) for station, number in zip(stations, crew, strict=True)]
     copies, hours = zip(*(row for some in rows for row in some), strict=True)
     calendars, period_ranges = _shared("periods", hours, [each.opens for each in hours])
     pools = [pool if len(pool) else _NOTHING for varied in variations for pool in varied[:3]]
@@ -152,14 +152,16 @@ def _task_records(several: list[Tasks]) -> Records:
     )
 
 
-def _machines(station: Station, crew: Crew) -> list[tuple[int, Hours]]:
-    """A machine works only while some operator of its crew is in."""
+def staffed_machines(station: Station, crew: Crew) -> list[tuple[int, Hours]]:
+    """The (copies, hours) of a station, which works only while some operator of its crew is in."""
     rows = [(station.copies, station.hours), *station.others]
     shifts = [hours for people, hours in crew.shifts if people > 0]
     if any(hours is ALWAYS for hours in shifts):
         return rows
     nobody = without(ALWAYS.periods, joined(*(hours.periods for hours in shifts)))
-    return [(copies, Hours(*without(hours.periods, nobody))) for copies, hours in rows]
+    distinct = {id(hours): hours for _copies, hours in rows}
+    staffed = {key: Hours(*without(hours.periods, nobody)) for key, hours in distinct.items()}
+    return [(copies, staffed[id(hours)]) for copies, hours in rows]
 
 
 def _levels(crew: Crew) -> Records:

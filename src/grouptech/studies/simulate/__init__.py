@@ -1,0 +1,1 @@
+"""Lead time, work in progress and load, today and with a cell plan."""

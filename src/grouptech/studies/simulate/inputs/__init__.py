@@ -1,0 +1,1 @@
+"""From the tables of a shop to what the simulation needs of it."""

@@ -1,0 +1,1 @@
+"""The steady-state experiment on the shared engine."""
