@@ -38,6 +38,8 @@ if TYPE_CHECKING:
     from grouptech.studies.reuse.study import CaseLibrary
     from grouptech.studies.select.result import Selection
     from grouptech.studies.select.study import select_features
+    from grouptech.studies.simulate.result import Simulation
+    from grouptech.studies.simulate.study import simulate_shop
 
 __version__ = "0.1.0"
 
@@ -66,6 +68,7 @@ _HOMES = {
     "RecipeFamilies": "studies.recipes.result",
     "Result": "report",
     "Selection": "studies.select.result",
+    "Simulation": "studies.simulate.result",
     "SimilarCases": "studies.reuse.result",
     "SomFwfcmSelector": "algorithms.feature_selection.selector",
     "StepSuggestions": "studies.reuse.result",
@@ -78,6 +81,7 @@ _HOMES = {
     "plan_layout": "studies.layout.study",
     "quote_dates": "studies.forecast.study",
     "select_features": "studies.select.study",
+    "simulate_shop": "studies.simulate.study",
 }
 
 __all__ = [
@@ -105,6 +109,7 @@ __all__ = [
     "Result",
     "Selection",
     "SimilarCases",
+    "Simulation",
     "SomFwfcmSelector",
     "StepSuggestions",
     "find_modules",
@@ -116,6 +121,7 @@ __all__ = [
     "plan_layout",
     "quote_dates",
     "select_features",
+    "simulate_shop",
 ]
 
 

@@ -41,6 +41,10 @@ COMMANDS = {
     "layout": Command(
         "studies.layout.study:plan_layout", N_("Where should departments, cells and machines stand?")
     ),
+    "simulate": Command(
+        "studies.simulate.study:simulate_shop",
+        N_("What will the cells do to lead time and work in progress?"),
+    ),
     "modules": Command(
         "studies.modules.study:find_modules",
         N_("Which components form modules, and which modules the product platform?"),

@@ -4,7 +4,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-Study = Literal["cells", "layout", "modules", "recipes", "forecast", "reuse"]
+Study = Literal["cells", "layout", "simulate", "modules", "recipes", "forecast", "reuse"]
 
 
 class Example(NamedTuple):

@@ -41,6 +41,14 @@ _TOPICS = [
         {"layout": N_("Floor plan")},
     ),
     Topic(
+        "simulate",
+        N_("Lead time"),
+        COMMANDS["simulate"].question,
+        N_("Routings with times, the demand, the machines' hours, and a cell plan."),
+        N_("Lead time, work in progress, load and operators, today and with cells."),
+        {"simulate": N_("Lead time")},
+    ),
+    Topic(
         "modules",
         N_("Modules"),
         COMMANDS["modules"].question,

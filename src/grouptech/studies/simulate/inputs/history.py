@@ -8,10 +8,11 @@ import polars as pl
 
 from grouptech.core.arrays import Floats, Ints
 from grouptech.core.messages import _, note
-from grouptech.shop.clock import Clock
+from grouptech.shop.clock import WEEK, Clock
 from grouptech.shop.model import Shop
 from grouptech.shop.routings.reader import Routings
-from grouptech.studies.simulate.inputs.shifts import Shifts
+from grouptech.shop.working_hours import Calendar
+from grouptech.studies.simulate.inputs.shifts import in_hours
 from grouptech.tables import Table, match_names
 
 FEWEST_ORDERS = 20
@@ -33,7 +34,7 @@ def history_of(log: Table, shop: Shop) -> History | None:
     """Orders near either end of the log are left out, long or short: of those, it holds only the quick ones whole."""
     part = pl.col("part").drop_nulls().first() if "part" in log else pl.lit(None, pl.String)
     orders = (
-        _in_hours(log)
+        _moments(log)
         .filter(pl.col("status").ne_missing("cancelled"))
         .group_by("order", maintain_order=True)
         .agg(pl.col("release", "start", "end").min(), last=pl.col("end").max(), part=part)
@@ -70,11 +71,11 @@ def history_of(log: Table, shop: Shop) -> History | None:
 
 def logged_span(log: Table) -> float:
     """The hours from the log's first moment to its last."""
-    runs = _in_hours(log)
+    runs = _moments(log)
     return max(float(np.ptp(pl.concat([runs["start"], runs["end"]]).drop_nulls().to_numpy())), 1.0)
 
 
-def in_working_hours(routes: Routings, shifts: Shifts | None) -> Routings:
+def in_working_hours(routes: Routings, shifts: pl.DataFrame | None) -> Routings:
     """Routings from a log, without the nights and days off that its runs span."""
     if "order" not in routes.frame or "time" not in routes.frame:
         return routes
@@ -85,12 +86,12 @@ def in_working_hours(routes: Routings, shifts: Shifts | None) -> Routings:
             )
         )
         return routes
-    runs = _in_hours(routes.table).drop_nulls(["start", "end"])
+    runs = _moments(routes.table).drop_nulls(["start", "end"])
     runs = runs.with_columns(machine="resource" if "resource" in routes.table else "operation")
     first, last = runs["start"].to_numpy().min(), runs["end"].to_numpy().max()
-    shares = []
+    calendar, shares = Calendar(in_hours(shifts), (first // WEEK - 1) * WEEK, last + WEEK), []
     for (machine,), own in runs.drop_nulls("machine").group_by("machine"):
-        hours = shifts.dated(str(machine), first, last)
+        hours = calendar.of([str(machine)])
         worked = hours.worked(own["end"].to_numpy()) - hours.worked(own["start"].to_numpy())
         share = pl.col("worked").sum() / (pl.col("end") - pl.col("start")).sum()
         shares.append(own.with_columns(worked=worked).group_by("order", "machine").agg(share=share))
@@ -100,5 +101,5 @@ def in_working_hours(routes: Routings, shifts: Shifts | None) -> Routings:
     return replace(routes, frame=frame.with_columns(pl.col("time") * share).drop("share"))
 
 
-def _in_hours(log: Table) -> pl.DataFrame:
+def _moments(log: Table) -> pl.DataFrame:
     return log.frame.with_columns(Clock().column(log.frame, role) for role in ("release", "start", "end"))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
+import polars as pl
 
 from grouptech.core.arrays import Floats
 from grouptech.core.errors import InputError
@@ -59,11 +60,18 @@ def model_of(
     demand: Table | None,
     machines: Table | None,
     assumptions: Assumptions,
-    calendar: Shifts | None = None,
+    shifts: pl.DataFrame | None = None,
     operators: Table | None = None,
     period: Period | None = None,
 ) -> Model:
+    """`shifts` has the rows of a calendar."""
     _require_work(shop, routes)
+    people = (
+        []
+        if operators is None
+        else pl.concat([operators.frame["crew"], operators.frame["shift"]]).drop_nulls()
+    )
+    calendar = None if shifts is None else Shifts(shifts, [*shop.machines, *shop.types, *people])
     counted = demand if demand is not None and "quantity" in demand else routes.table
     of_demand = period_in(counted.headers.get("quantity", ""))
     of_hours = period_in(machines.headers.get("hours", "")) if machines else None

@@ -6,11 +6,10 @@ import numpy as np
 import polars as pl
 
 from grouptech.core.errors import InputError
-from grouptech.core.messages import _
-from grouptech.shop.calendar import read_shifts
+from grouptech.core.messages import _, listing, note
 from grouptech.shop.clock import WEEK, Clock
 from grouptech.shop.working_hours import ALWAYS, Calendar, Hours, joined, without
-from grouptech.tables import TableSource, match_names
+from grouptech.tables import match_names
 
 CYCLE = 52 * WEEK
 CYCLES = 100
@@ -19,21 +18,25 @@ CYCLES = 100
 class Shifts:
     """The 52 weeks that end with the calendar's last date are the year, which begins at hour 0."""
 
-    def __init__(self, source: TableSource, known: Sequence[str]) -> None:
-        """`known` has the names that the calendar's rows may be for."""
-        rows = read_shifts(source)
+    def __init__(self, rows: pl.DataFrame, known: Sequence[str]) -> None:
+        """`rows` are those of `read_shifts`, and `known` has the names that they may be for."""
         names = pl.Series(list(dict.fromkeys(known)), dtype=pl.String)
         matched = match_names(
             rows["resource"], names, source=_("the calendar"), target=_("the shop"), report=False
         )
-        self.strangers = rows["resource"].filter(matched.is_null()).drop_nulls().unique(maintain_order=True)
-        self._rows = rows.with_columns(
-            *(Clock().hours(days) for days in rows.select(pl.selectors.datetime())),
-            resource=matched.fill_null(rows["resource"]),
-        )
+        if len(
+            strange := rows["resource"].filter(matched.is_null()).drop_nulls().unique(maintain_order=True)
+        ):
+            note(
+                _(
+                    "The calendar's rows for these match no machine, crew or shift: {names}.",
+                    names=listing(strange),
+                )
+            )
+        rows = in_hours(rows.with_columns(resource=matched.fill_null(rows["resource"])))
         begins = pl.max_horizontal(pl.col("date").max() - CYCLE + WEEK, pl.col("valid_from").max() + WEEK, 0)
-        self._first = self._rows.select(begins).item() // WEEK * WEEK
-        self._year = Calendar(self._rows, self._first - WEEK, self._first + CYCLE)
+        self._first = rows.select(begins).item() // WEEK * WEEK
+        self._year = Calendar(rows, self._first - WEEK, self._first + CYCLE)
         self._laid_out: dict[tuple[str, ...], Hours] = {}
 
     def of(self, names: Sequence[str]) -> Hours:
@@ -56,9 +59,9 @@ class Shifts:
     def own(self, name: str) -> Hours | None:
         return self.of([name]) if name in self._year.named else None
 
-    def dated(self, name: str, first: float, last: float) -> Hours:
-        """A machine's hours between two real moments."""
-        return Calendar(self._rows, (first // WEEK - 1) * WEEK, last + WEEK).of([name])
+
+def in_hours(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.with_columns(Clock().hours(days) for days in rows.select(pl.selectors.datetime()))
 
 
 def open_share(hours: Hours) -> float:

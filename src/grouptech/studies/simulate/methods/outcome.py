@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from grouptech.core.arrays import Flags, Floats
+from grouptech.core.arrays import Flags, Floats, Ints
 from grouptech.shop.incidence import totals
 from grouptech.shop.model import Crew
 from grouptech.shop.simulation.floor import PLENTY, Floor
+from grouptech.studies.simulate.inputs.shifts import either, open_share
 from grouptech.studies.simulate.methods.replication import Details, Run, Sample, family_count
 from grouptech.studies.simulate.methods.setting import Setting
 
@@ -108,6 +109,11 @@ class Outcome:
         return len(self.samples.lots)
 
     @cached_property
+    def opened(self) -> float:
+        """The share of the time in which the shop is open."""
+        return open_share(either(self.setting.model.hours))
+
+    @cached_property
     def part_rates(self) -> Floats:
         setting = self.setting
         return totals(setting.route_parts, setting.rates, len(setting.families)) * self.trial.demand
@@ -187,7 +193,7 @@ class Outcome:
     def peak_load(self) -> float:
         return max(load.mean for load in self.loads)
 
-    def waits(self, stations: Flags) -> Floats:
+    def waits(self, stations: Flags | Ints) -> Floats:
         """For each replication, the mean wait of a lot at these stations."""
         waits = ratios(
             self.samples.wait[:, stations].sum(axis=1), self.samples.visits[:, stations].sum(axis=1)
