@@ -37,7 +37,9 @@ def spoil(path, spoiler):
     book.save(path)
 
 
-@pytest.fixture(scope="module", params=["cells", "layout", "modules", "recipes", "forecast", "reuse"])
+@pytest.fixture(
+    scope="module", params=["cells", "layout", "simulate", "modules", "recipes", "forecast", "reuse"]
+)
 def demo(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     return write_example(request.param, folder), {path: path.read_bytes() for path in folder.glob("*.xlsx")}

@@ -47,4 +47,4 @@ class Jobs(NamedTuple):
         return cls._make(np.concatenate(columns) for columns in zip(*several, strict=True))
 
     def take(self, rows: Ints) -> "Jobs":
-        return self._make(column[rows] for column in self)
+        return Jobs._make(column[rows] for column in self)

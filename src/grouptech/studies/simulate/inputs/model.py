@@ -66,10 +66,10 @@ def model_of(
 ) -> Model:
     """`shifts` has the rows of a calendar."""
     _require_work(shop, routes)
-    people = (
+    people: list[str] = (
         []
         if operators is None
-        else pl.concat([operators.frame["crew"], operators.frame["shift"]]).drop_nulls()
+        else pl.concat([operators.frame["crew"], operators.frame["shift"]]).drop_nulls().to_list()
     )
     calendar = None if shifts is None else Shifts(shifts, [*shop.machines, *shop.types, *people])
     counted = demand if demand is not None and "quantity" in demand else routes.table

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -139,7 +140,9 @@ def _outcomes(trials: list[Trial], run: Run, results: _Results, *, settled: bool
     for trial, own in zip(trials, zip(*results, strict=True), strict=True):
         samples, details = zip(*own, strict=True)
         by_part, lead_times, families, played = zip(*details, strict=True)
-        joined = Details(sum(by_part), np.concatenate(lead_times), np.concatenate(families), sum(played))
+        joined = Details(
+            reduce(np.add, by_part), np.concatenate(lead_times), np.concatenate(families), sum(played)
+        )
         outcomes.append(
             Outcome(trial, run, Sample._make(map(np.array, zip(*samples, strict=True))), joined, settled)
         )

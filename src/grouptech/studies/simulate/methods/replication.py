@@ -111,9 +111,11 @@ def replicate(setting: Setting, floor: Floor, lots: Lots, blocked: Flags) -> tup
     )
     halves = np.split(lead * ~blocked[part], [lots.middle - lots.first])
     sample = Sample(
-        *(totals(family, amounts, width) for amounts in by_part[:2]),
-        totals(family[task_part], sums["labour"], width),
-        *(setting.by_station(sums[name]) for name in ("visits", "wait", "work", "labour")),
+        lots=totals(family, by_part[0], width),
+        lead=totals(family, by_part[1], width),
+        labour=totals(family[task_part], sums["labour"], width),
+        staffed=setting.by_station(sums["labour"]),
+        **{name: setting.by_station(sums[name]) for name in ("visits", "wait", "work")},
         halves=np.array([half.sum() / max(len(half), 1) for half in halves]),
     )
     kept = slice(None, None, len(lead) // _KEPT + 1)

@@ -154,7 +154,9 @@ class Setting:
     def staffing(self) -> Staffing:
         """A copy is a machine of its own where it matters which family it ran last."""
         model, stations = self.model, []
-        shrinks = self.saving * self.by_station(self.tasks.setup * (self.tasks.family >= np.int64(0))) > 0
+        shrinks = (
+            self.saving * self.by_station(np.where(np.less(self.tasks.family, 0), 0.0, self.tasks.setup)) > 0
+        )
         for name, machine, copies, own in zip(self.names, *self.plan.stations[::2], shrinks, strict=True):
             hours, apart = model.hours[machine], own and copies <= _MOST_REMEMBERED
             others = [(1, hours)] * (copies - 1) * int(apart)

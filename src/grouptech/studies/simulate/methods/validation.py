@@ -27,7 +27,7 @@ class Check(NamedTuple):
     @property
     def holds(self) -> bool:
         """A short log is itself a noisy measure, but that excuses no more than twice the usual error."""
-        return abs(self.error) <= np.clip(self.logged.half / self.logged.mean, CLOSE, 2 * CLOSE)
+        return abs(self.error) <= min(max(self.logged.half / self.logged.mean, CLOSE), 2 * CLOSE)
 
 
 def checks_of(history: History, today: Outcome) -> list[Check]:
