@@ -14,6 +14,13 @@ from benchmarks.harness import benchmark, data
 from benchmarks.planted_table import planted_settings, planted_wide
 from grouptech.examples.recipes import batch_plant
 
+IMPOSSIBLE = (
+    (pl.col("target_fg") > pl.col("target_og"))
+    | (pl.col("srm") > pl.col("ebc"))
+    | (pl.col("ph") > 14)
+    | (pl.col("fermentation_temp_c") > 40)
+)
+
 
 def beer():
     table = pl.read_csv(data("recipes/batches/beer.csv"), infer_schema_length=None)
@@ -137,7 +144,8 @@ def within_tolerance():
 def set_aside():
     """Recipe settings: tables and settings that had no part in developing the method
 
-    As above, once over. With "new lots", batches of the same raw materials are held out together, by the tree too.
+    As above, once over. With "new lots", batches of the same raw materials are held out together. The tree is told
+    which those are, and we are not.
     """
     depth = tablets("tbl_fill_mean")
     lots = depth.select(pl.struct(pl.exclude("setting")).rank("dense") - 1).to_series().to_numpy()
@@ -172,9 +180,10 @@ def slips():
     """Recipe settings: tenfold slips
 
     Each positive value of unseen recipes is multiplied, and then divided, by ten; each fifth of a table is unseen in
-    turn. A recipe is flagged if it is an `outlier` or has an `odd_value`. Beer's "sound" recipes include its source's
-    own errors. The classifier is LightGBM, trained on every such slip of the known recipes, with its threshold set
-    afterwards to flag 5% of the sound ones. The tables from the coatings on had no part in developing the method.
+    turn. A recipe is flagged if it is an `outlier` or has an `odd_value`. 19 of beer's recipes cannot be right, as a
+    final gravity above the original cannot: they count as unseen, but not as sound. The classifier is
+    LightGBM, trained on every such slip of the known recipes, with its threshold set afterwards to flag 5% of the
+    unseen ones. The tables from the coatings on had no part in developing the method.
     """
     brews, plant = beer(), batch_plant(scale=2).recipes[:-1].drop("Recipe")
     process = [
@@ -200,15 +209,21 @@ def slips():
         ("wine", pl.from_pandas(load_wine(as_frame=True).data)),
         ("tablet press", press),
     ):
-        table = table.cast({pl.Int64: pl.Float64})
         kinds = kinds or [("", table.select(pl.selectors.numeric()).columns)]
         rows = []
         for known in splits(table, 1):
-            old, new = table.filter(known), table.filter(~known)
+            old, new = (table.filter(own).cast({pl.Int64: pl.Float64}) for own in (known, ~known))
             for kind, columns in kinds:
                 typed = with_slips(new, columns)
                 flags = placed(old, typed)[1]["flag"].is_in(["outlier", "odd_value"]).fill_null(False)
-                found = {"flagged": flags, "score": slip_scores(old, typed, columns)}
+                wrong = typed.select(
+                    IMPOSSIBLE.fill_null(False) if table is brews else pl.repeat(False, pl.len())
+                )
+                found = {
+                    "flagged": flags,
+                    "wrong": wrong.to_series(),
+                    "score": slip_scores(old, typed, columns),
+                }
                 rows.append(
                     pl.DataFrame(found).with_columns(
                         kind=pl.lit(kind), slip=pl.int_range(pl.len()) >= len(new)
@@ -219,7 +234,8 @@ def slips():
             yield {
                 "table": f"{name}: {kind}" if kind else name,
                 "slips flagged": round(slipped["flagged"].mean(), 3),
-                "sound flagged": round(sound["flagged"].mean(), 3),
+                "unseen flagged": round(sound["flagged"].mean(), 3),
+                "sound flagged": round(sound.filter(wrong=False)["flagged"].mean(), 3),
                 "classifier, slips flagged": round(
                     (slipped["score"] > sound["score"].quantile(0.95)).mean(), 3
                 ),

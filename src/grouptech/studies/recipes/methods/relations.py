@@ -102,8 +102,8 @@ class Relations:
                 [_held_out_odds(*own) for own in zip(residuals.T, stretches.T, strict=True)]
             )
             slips = odds > found.threshold
-        spare = max(_BUDGET - far.mean(), _BUDGET / 4)
-        threshold = np.maximum(found.threshold, np.quantile(odds.max(axis=1), 1 - spare, method="lower"))
+        spare = max(_BUDGET - far.mean(), _BUDGET / 3)
+        threshold = np.maximum(found.threshold, np.quantile(odds.max(axis=1), 1 - spare, method="higher"))
         # A plain slip must not vouch for itself or the next; a doubtful one may be the tail of the sound values.
         sound = np.where(odds > threshold + _TEN, np.nan, residuals / stretches)
         densities = np.log([_kernels(RESIDUALS, own).sum(axis=1) for own in sound.T])
