@@ -9,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from grouptech.web.access import Access
 from grouptech.web.app import create_app
+from grouptech.web.projects.shelf import Shelf
 from grouptech.web.server import listen
 from grouptech.web.workbench import Workbench
 
@@ -23,7 +24,7 @@ def start_server(tmp_path):
 
         def start(access=None, language=None):
             (tmp_path / "scratch").mkdir(exist_ok=True)
-            bench = Workbench(tmp_path / "library.sqlite", tmp_path / "scratch", tmp_path / "columns.json")
+            bench = Workbench(tmp_path / "library.sqlite", tmp_path / "scratch", Shelf(tmp_path / "projects"))
             app = create_app(bench, access or Access(), language)
             listener = stack.enter_context(listen("127.0.0.1", 0))
             server = uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=1))
@@ -46,7 +47,7 @@ def client(start_server):
 def browser():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("needs chromium on the PATH")
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=15_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 
@@ -57,8 +58,9 @@ def page(browser, client):
     address, faults = str(client.base_url), []
     with browser.new_context(base_url=address, viewport={"width": 1366, "height": 768}) as context:
         page = context.new_page()
-        page.set_default_timeout(PATIENCE * 1000)
+        page.set_default_timeout(PATIENCE * 100)
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.faults = faults
         page.on("pageerror", faults.append)
         page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
         page.on(
@@ -67,6 +69,13 @@ def page(browser, client):
         )
         yield page
     assert faults == []
+
+
+@pytest.fixture
+def bare(page):
+    """The same window with its reports left blank, since drawing them takes most of a test's time."""
+    page.route("**/report?*", lambda route: route.fulfill(body="", content_type="text/html"))
+    return page
 
 
 @pytest.fixture

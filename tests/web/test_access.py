@@ -5,7 +5,7 @@ import pytest
 
 from grouptech.core.errors import InputError
 from grouptech.tables.formats import xlsx
-from grouptech.web import access, uploads
+from grouptech.web import access
 from grouptech.web.access import Access
 
 # Reserved for documentation. It is only ever written in a header.
@@ -78,21 +78,9 @@ def test_workbook_that_unpacks_past_the_limit_is_refused(client, monkeypatch):
     assert "limit of 1 MB" in answer.json()["message"]
 
 
-def test_uploads_used_longest_ago_make_room(tmp_path, monkeypatch):
-    monkeypatch.setattr(uploads, "MAX_KEPT_BYTES", 25)
-    kept = uploads.Uploads(tmp_path)
-    first, second = (kept.add(name, io.BytesIO(b"x" * 10)) for name in "ab")
-    kept.get(first.key)
-    kept.add("c", io.BytesIO(b"x" * 10))
-    assert sorted(path.name for path in tmp_path.glob("*/*")) == ["a", "c"]
-    with pytest.raises(InputError, match="Choose it again"):
-        kept.require(second.key, "routings")
-
-
 def test_page_fields_take_no_path(client, routings):
-    for path in ("/start/cells", "/preview/routings/cells"):
-        assert client.post(path, data={"routings": str(routings)}).json()["error"]["input"] == "routings"
-    assert (
-        "example"
-        in client.post("/start/reuse/rules", data={"example": str(routings)}).json()["error"]["message"]
-    )
+    sent = {"routings": str(routings)}
+    assert client.post("/start/cells", data=sent).json()["error"]["input"] == "routings"
+    assert "Lathe" not in client.post("/reading/cells", data=sent).text
+    assert "Lathe" not in client.post("/reading/cells", params={"input": "routings", "file": routings}).text
+    assert client.get("/cells", params={"project": "../library"}).status_code == 404

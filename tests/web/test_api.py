@@ -183,11 +183,11 @@ def test_others_are_served_during_a_long_job_and_hanging_up_ends_it(client, rout
 def test_waiting_jobs_have_a_limit_and_cancelling_makes_room(client, routings, endless, monkeypatch):
     monkeypatch.setattr(jobs, "MAX_WAITING", 1)
     entries = {"routings": client.post("/uploads", files=upload(routings, "file")).json()["key"]}
-    runs = [client.post("/start/cells", data=entries).json()["run"] for _job in range(jobs.MAX_RUNNING + 1)]
-    assert client.get(f"/runs/{runs[-1]}").json()["state"] == "waiting"
+    runs = [client.post("/start/cells", data=entries).json()["job"] for _job in range(jobs.MAX_RUNNING + 1)]
+    assert client.get(f"/jobs/{runs[-1]}").json()["state"] == "waiting"
     assert client.post("/api/mine", files=BASKETS).status_code == 429
     for key in reversed(runs):
-        client.post(f"/runs/{key}/cancel")
-    while {client.get(f"/runs/{key}").json()["state"] for key in runs} != {"cancelled"}:
+        client.post(f"/jobs/{key}/cancel")
+    while {client.get(f"/jobs/{key}").json()["state"] for key in runs} != {"cancelled"}:
         time.sleep(0.02)
     assert client.post("/api/mine", files=BASKETS).status_code == 200

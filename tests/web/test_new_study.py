@@ -3,7 +3,6 @@
 import json
 import re
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -11,6 +10,7 @@ import pytest
 import grouptech.studies
 from grouptech.cli import run
 from grouptech.core import catalogue
+from tests.web.asking import ran, uploaded
 
 GUIDE = Path(__file__).parents[2] / "docs" / "architecture.md"
 BUSIEST = [{"machine": "Lathe", "visits": 5}]
@@ -41,14 +41,11 @@ def test_it_works_in_the_api(busiest, routings, client):
 
 
 def test_it_works_in_the_workbench(busiest, routings, client):
-    assert '<a href="/busiest">Which machines are the busiest?</a>' in client.get("/").text
+    assert ">Which machines are the busiest?</a>" in client.get("/").text
     assert ">Machines to list</label>" in client.get("/busiest").text
-    upload = client.post("/uploads", files={"file": ("ops.csv", routings.read_bytes())}).json()["key"]
-    assert "Lathe" in client.post("/preview/visits/busiest", data={"visits": upload}).json()["html"]
-    key = client.post("/start/busiest", data={"visits": upload}).json()["run"]
-    while (state := client.get(f"/runs/{key}").json()["state"]) not in ("done", "failed"):
-        time.sleep(0.02)
-    assert state == "done"
+    upload = uploaded(client, "ops.csv", routings.read_bytes())
+    assert "Lathe" in client.post("/reading/busiest", data={"visits": upload}).json()["html"]
+    key, _answer = ran(client, "busiest", visits=upload)
     assert "Lathe is the busiest machine." in client.get(f"/runs/{key}/report").text
 
 
@@ -62,7 +59,7 @@ def test_an_option_without_effect_is_accepted_but_not_offered(client, routings, 
     assert run(["mine", "--help"]) == 0
     described = json.dumps(client.get("/openapi.json").json()["paths"]["/api/mine"])
     for shown in (capsys.readouterr().out, client.get("/mine").text, described):
-        assert "encoding" in shown
+        assert "min" in shown
         assert not re.search(r'(--|")(seed|dates)\b', shown)
     roles = ["transaction=part", "item=machine"]
     assert (

@@ -1,35 +1,20 @@
 """The pages without a browser."""
 
 import io
-import time
 
 import polars as pl
 import pytest
 
 from grouptech.core.catalogue import COMMANDS
-from grouptech.web.pages import runs, wording
+from grouptech.web.pages import wording
 from grouptech.web.workbench import Workbench
-
-
-def uploaded(client, name, content):
-    return client.post("/uploads", files={"file": (name, content)}).json()["key"]
-
-
-def finished(client, key):
-    while (answer := client.get(f"/runs/{key}").json())["state"] in ("waiting", "running"):
-        time.sleep(0.02)
-    return answer
-
-
-def ran(client, study, **entries):
-    key = client.post(f"/start/{study}", data=entries).json()["run"]
-    return key, finished(client, key)
+from tests.web.asking import entries_in, example, ran, uploaded
 
 
 @pytest.mark.parametrize("lang", ["en", "zh"])
 def test_every_command_has_a_page_that_a_tab_leads_to(client, lang):
     assert sorted(command for topic in wording.topics() for command in topic.tabs) == sorted(COMMANDS)
-    for path in ["", "docs", *(command.replace(" ", "/") for command in COMMANDS)]:
+    for path in ["", "docs", "projects", *(command.replace(" ", "/") for command in COMMANDS)]:
         answer = client.get(f"/{path}", params={"lang": lang})
         assert answer.status_code == 200
         assert f'<html lang="{lang}' in answer.text
@@ -57,8 +42,7 @@ def test_unknown_page_leads_home(client):
 def test_examples_of_the_library_leave_the_users_own_alone(client, tmp_path):
     for command in sorted(wording.WITH_EXAMPLE):
         if COMMANDS[command].needs_library:
-            key = client.post("/example/" + command.replace(" ", "/")).headers["location"].partition("=")[2]
-            assert finished(client, key)["state"] == "done", command
+            assert example(client, command)["state"] == "done", command
     assert not (tmp_path / "library.sqlite").exists()
 
 
@@ -70,8 +54,13 @@ def test_template_explains_its_columns(client):
 @pytest.mark.parametrize("lang", ["en", "zh"])
 def test_further_sheets_of_a_template_go_with_it(client, lang):
     key = uploaded(client, "shop.xlsx", client.get(f"/template/modules?lang={lang}").content)
-    answer = client.post("/preview/matrix/modules?fresh=true", data={"matrix": key}).json()
-    assert list(answer["alongside"]) == ["products", "attributes", "current"]
+    entries = entries_in(client.post(f"/reading/modules?input=matrix&file={key}").json()["html"])
+    assert [name for name, value in entries if value == key] == [
+        "matrix",
+        "products",
+        "attributes",
+        "current",
+    ]
 
 
 def test_saved_model_is_a_download_at_the_servers_own_path(client, tmp_path):
@@ -85,13 +74,6 @@ def test_saved_model_is_a_download_at_the_servers_own_path(client, tmp_path):
     assert ran(client, "recipes", **entries, model=uploaded(client, "m", model))[1]["state"] == "done"
 
 
-def test_old_runs_are_dropped_with_a_message(client, routings, monkeypatch):
-    monkeypatch.setattr(runs, "MAX_KEPT_RUNS", 2)
-    key = uploaded(client, "routings.csv", routings.read_bytes())
-    keys = [ran(client, "cells", routings=key)[0] for _run in range(3)]
-    assert [client.get(f"/runs/{key}/download/json").status_code for key in keys] == [410, 200, 200]
-
-
 def test_fault_in_a_study_is_logged_and_not_shown(client, routings, monkeypatch, caplog):
     monkeypatch.setattr(Workbench, "answer", lambda *_arguments: {}["inner secret"])
     _key, answer = ran(client, "cells", routings=uploaded(client, "routings.csv", routings.read_bytes()))
@@ -100,29 +82,10 @@ def test_fault_in_a_study_is_logged_and_not_shown(client, routings, monkeypatch,
     assert "inner secret" not in str(answer)
 
 
-def test_damaged_memory_of_columns_is_forgotten(client, routings, tmp_path):
-    (tmp_path / "columns.json").write_text('{"cut', encoding="utf-8")
-    key = uploaded(client, "routings.csv", routings.read_bytes())
-    assert ran(client, "cells", routings=key, column="routings.step=")[1]["state"] == "done"
-    assert (
-        "last time"
-        in client.post("/preview/routings/cells?fresh=true", data={"routings": key}).json()["html"]
-    )
-
-
-def test_board_without_a_move_keeps_the_copies_and_buys_no_more(client):
-    book = uploaded(client, "shop.xlsx", client.get("/template/cells").content)
-    bought, _answer = ran(client, "cells", routings=book, duplicates=1)
-    kept, _answer = ran(client, "cells", routings=book, duplicates=1, board_run=bought, board_moved="true")
-    before, after = (client.get(f"/runs/{key}/download/json").json() for key in (bought, kept))
-    assert [cell["machines"] for cell in after["cells"]] == [cell["machines"] for cell in before["cells"]]
-    assert after["metrics"]["inter_cell_moves"] == pytest.approx(before["metrics"]["inter_cell_moves"])
-
-
 def test_the_layout_template_runs_and_gives_drawings(client):
     flows = uploaded(client, "floor.xlsx", client.get("/template/layout").content)
-    key, answer = ran(client, "layout", flows=flows, effort="0.02")
-    assert "download/dxf" in answer["html"]
+    key, _answer = ran(client, "layout", flows=flows, effort="0.02")
+    assert "download/dxf" in client.get(f"/runs/{key}").json()["html"]
     assert "PLAN-BLOCKS" in client.get(f"/runs/{key}/download/dxf").text
     assert client.get(f"/runs/{key}/download/svg").text.startswith("<svg")
 

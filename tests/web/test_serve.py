@@ -1,9 +1,11 @@
+import json
 import os
 import re
 import shlex
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 
 import httpx
 import platformdirs
@@ -12,36 +14,62 @@ import pytest
 from grouptech.cli import run
 from grouptech.web import server
 from grouptech.web.shortcut import write_shortcut
+from tests.web.asking import entries_in, ran, uploaded
+
+
+@contextmanager
+def serving(folder):
+    """The command in a process of its own, and a client for it."""
+    (folder / "tmp").mkdir(exist_ok=True)
+    places = ["--library", folder / "cases.sqlite", "--projects", folder / "projects"]
+    words = [sys.executable, "-m", "grouptech", "serve", "--port", "0", *places]
+    with subprocess.Popen(
+        words, stdout=subprocess.PIPE, env=os.environ | {"TMPDIR": str(folder / "tmp")}
+    ) as process:
+        try:
+            address = re.search(r"http://127\.0\.0\.1:\d+", process.stdout.readline().decode())[0]
+            with httpx.Client(base_url=address, timeout=240, trust_env=False) as client:
+                yield process, client
+        finally:
+            process.kill()
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send these signals to one process")
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGHUP"])
-def test_serve_prints_its_address_and_removes_uploads_on_exit(tmp_path, stop):
-    temporary = tmp_path / "tmp"
-    temporary.mkdir()
-    words = [
-        sys.executable,
-        "-m",
-        "grouptech",
-        "serve",
-        "--port",
-        "0",
-        "--library",
-        tmp_path / "cases.sqlite",
-    ]
-    with subprocess.Popen(
-        words, stdout=subprocess.PIPE, env=os.environ | {"TMPDIR": str(temporary)}
-    ) as process:
-        try:
-            address = re.search(r"http://127\.0\.0\.1:\d+", process.stdout.readline().decode())[0]
-            httpx.post(
-                f"{address}/uploads", files={"file": ("secret.csv", b"a")}, timeout=60, trust_env=False
-            )
-            assert list(temporary.rglob("secret.csv"))
-        finally:
-            process.send_signal(getattr(signal, stop))
-    assert process.returncode == (130 if stop == "SIGINT" else 0)
-    assert list(temporary.iterdir()) == []
+def test_serve_prints_its_address_and_removes_its_working_copies_on_exit(tmp_path, stop):
+    with serving(tmp_path) as (process, client):
+        client.post("/reading/mine", data={"table": uploaded(client, "secret.csv", b"a")})
+        assert list((tmp_path / "tmp").rglob("secret.csv"))
+        process.send_signal(getattr(signal, stop))
+        assert process.wait() == (130 if stop == "SIGINT" else 0)
+    assert list((tmp_path / "tmp").iterdir()) == []
+
+
+def test_a_project_opens_with_its_runs_after_the_server_is_killed(tmp_path, routings):
+    def seen(client):
+        paths = [f"/runs/{key}{rest}" for key in (first, moved) for rest in ("", "/report", "/download/json")]
+        return [client.get(path).raise_for_status().content for path in [*paths, "/cells", "/projects"]]
+
+    with serving(tmp_path) as (_process, client):
+        form = {
+            "routings": uploaded(client, "ops.csv", routings.read_bytes()),
+            "column": "routings.step=step",
+        }
+        first, _answer = ran(client, "cells", **form)
+        moved, _answer = ran(
+            client, "cells", **form, run=first, edit="move", edit_0="shared", board_pin="Weld"
+        )
+        before = seen(client)
+    with serving(tmp_path) as (_process, client):
+        assert seen(client) == before
+        left = dict(entries_in(client.get("/cells").text))
+        assert left["board_pin"] == "Weld"
+        again, _answer = ran(client, "cells", **left)
+        assert (
+            client.get(f"/runs/{again}/download/json").json()["shared"]
+            == json.loads(before[5])["shared"]
+            != []
+        )
 
 
 def test_uploads_of_a_killed_server_go_at_the_next_start():

@@ -19,6 +19,7 @@ def serve(
     *,
     port: int | None = None,
     library: Path | None = None,
+    projects: Path | None = None,
     lang: Language | None = None,
     open: Switch = False,
     shortcut: Switch = False,
@@ -30,6 +31,7 @@ def serve(
     Args:
         port: The port to listen on. Default: 8765, or a free one if that is taken.
         library: The case library's file. Default: library.sqlite in your data folder.
+        projects: The folder that keeps the projects. Default: projects in your data folder.
         lang: The language of the pages and messages. Default: the browser's.
         open: Open the workbench in the browser.
         shortcut: Instead of starting, put a shortcut on the desktop that starts it with these options.
@@ -39,19 +41,26 @@ def serve(
     from grouptech.web import server
     from grouptech.web.access import Access
     from grouptech.web.app import create_app
+    from grouptech.web.projects.shelf import Shelf
     from grouptech.web.workbench import Workbench
 
     with using(LANGUAGE, lang or "en"):
         if library:
             check_writable(library, option="library")
         if shortcut:
-            return _add_shortcut({"--port": port, "--library": library and library.resolve(), "--lang": lang})
+            places = {
+                "--library": library and library.resolve(),
+                "--projects": projects and projects.resolve(),
+            }
+            return _add_shortcut({"--port": port, **places, "--lang": lang})
         access = Access(host, token)
         data = platformdirs.user_data_path("grouptech", appauthor=False)
         if library is None:
             data.mkdir(parents=True, exist_ok=True)
         with server.listen(host, port) as listener, server.scratch_folder(listener) as scratch:
-            bench = Workbench(library or data / "library.sqlite", scratch, data / "columns.json")
+            bench = Workbench(
+                library or data / "library.sqlite", scratch, Shelf(projects or data / "projects")
+            )
             app, address = create_app(bench, access, lang), server.address_of(listener, access)
             say(_("The workbench is at {address}", address=address))
             say(_("Keep this window open while you work. Ctrl-C stops it."))

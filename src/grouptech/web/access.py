@@ -3,6 +3,7 @@
 import ipaddress
 import secrets
 import socket
+from collections.abc import Callable
 from dataclasses import dataclass
 from http import HTTPStatus
 from urllib.parse import quote, unquote
@@ -15,7 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from grouptech.core.errors import InputError
 from grouptech.core.messages import _
 from grouptech.tables.formats.limits import MAX_FILE_BYTES
-from grouptech.web.refusal import Refusal, as_response
+from grouptech.web.refusal import Refusal, as_response, wants_page
 
 MAX_REQUEST_BYTES = MAX_FILE_BYTES
 
@@ -61,8 +62,8 @@ class Access:
 class Guard:
     """Middleware that applies `Access` and the size limit before any route sees a request."""
 
-    def __init__(self, app: ASGIApp, access: Access) -> None:
-        self.app, self.access = app, access
+    def __init__(self, app: ASGIApp, access: Access, ask_for_token: Callable[[Request], Response]) -> None:
+        self.app, self.access, self.ask_for_token = app, access, ask_for_token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -84,9 +85,10 @@ class Guard:
             await send(message)
 
         try:
-            early = self._admit(Request(scope))
+            early = self._admit(request := Request(scope))
         except Refusal as refusal:
-            early = as_response(refusal)
+            asks = refusal.status == HTTPStatus.UNAUTHORIZED and wants_page(request)
+            early = self.ask_for_token(request) if asks else as_response(refusal)
         return await (early or self.app)(scope, counted, hardened)
 
     def _admit(self, request: Request) -> Response | None:

@@ -18,7 +18,7 @@ from grouptech.report import Result
 from grouptech.report.saving import as_json
 from grouptech.web.fields import arguments_from, check_complete, route_of
 from grouptech.web.refusal import Refusal
-from grouptech.web.uploads import Uploads
+from grouptech.web.uploads import unpack
 from grouptech.web.workbench import Bench, Workbench
 
 MAX_FIELDS = 20_000
@@ -68,7 +68,7 @@ async def _hang_up(request: Request) -> None:
 
 def _answer(bench: Workbench, command: str, sent: Sent) -> str:
     with TemporaryDirectory(dir=bench.scratch, ignore_cleanup_errors=True) as folder:
-        locate = partial(_stored, Uploads(Path(folder)))
+        locate = partial(_stored, Path(folder))
         if command == "inspect":
             return as_json(_inspection(sent, locate))
         arguments = arguments_from(command, sent, locate)
@@ -88,9 +88,9 @@ def _inspection(sent: Sent, locate: Callable[[UploadFile | str, str], Path]) -> 
         return inspect_inputs(study, *files, **arguments)
 
 
-def _stored(uploads: Uploads, value: UploadFile | str, name: str) -> Path:
+def _stored(folder: Path, value: UploadFile | str, name: str) -> Path:
     if isinstance(value, str):
         raise InputError(
             _('"{input}" must be an uploaded file, not a path or an address.', input=name), input=name
         )
-    return uploads.add(value.filename or name, value.file).path
+    return unpack(folder, value.filename or name, value.file)

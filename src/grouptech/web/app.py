@@ -17,10 +17,9 @@ from grouptech.web import api
 from grouptech.web.access import Access, Guard
 from grouptech.web.language import ChooseLanguage
 from grouptech.web.openapi import describe_api
-from grouptech.web.pages import results, studies
-from grouptech.web.pages.desk import Desk
+from grouptech.web.pages import projects, results, studies
 from grouptech.web.pages.rendering import page
-from grouptech.web.refusal import Refusal, as_response, status_of, unexpected
+from grouptech.web.refusal import Refusal, as_response, status_of, unexpected, wants_page
 from grouptech.web.workbench import Workbench
 
 
@@ -33,18 +32,25 @@ def create_app(bench: Workbench, access: Access, language: Language | None = Non
     # FastAPI's own /docs would load scripts from the internet.
     app = FastAPI(docs_url=None, redoc_url=None, lifespan=lifespan)
     app.openapi = cache(describe_api)  # type: ignore[method-assign]
-    app.state.workbench, app.state.desk = bench, Desk(bench)
+    app.state.workbench = bench
     # Windows takes these types from the registry, where they are often wrong.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
     app.mount("/static", StaticFiles(packages=[("grouptech.web", "static")]))
-    for router in (api.router, results.router, studies.router):
+    for router in (api.router, projects.router, results.router, studies.router):
         app.include_router(router)
     for kind in (InputError, HTTPException, ClientDisconnect, Exception):
         app.add_exception_handler(kind, _explain)
-    app.add_middleware(Guard, access=access)
+    app.add_middleware(Guard, access=access, ask_for_token=_ask_for_token)
     app.add_middleware(ChooseLanguage, default=language)
     return app
+
+
+def _ask_for_token(request: Request) -> Response:
+    response = page(request, "token.html", HTTPStatus.UNAUTHORIZED, wrong="token" in request.query_params)
+    policy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'; frame-ancestors 'none'"
+    response.headers.update({"Content-Security-Policy": policy, "WWW-Authenticate": "Bearer"})
+    return response
 
 
 async def _explain(request: Request, error: Exception) -> Response:
@@ -55,6 +61,6 @@ async def _explain(request: Request, error: Exception) -> Response:
         )
     elif not isinstance(error, InputError):
         error = unexpected()
-    if "text/html" in request.headers.get("accept", "") and not request.url.path.startswith("/api/"):
+    if wants_page(request):
         return page(request, "problem.html", status_of(error), message=str(error))
     return as_response(error)

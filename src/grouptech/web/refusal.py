@@ -2,6 +2,7 @@
 
 from http import HTTPStatus
 
+from fastapi import Request
 from fastapi.responses import JSONResponse
 
 from grouptech.core.errors import InputError
@@ -21,6 +22,10 @@ def status_of(error: InputError) -> HTTPStatus:
 def as_response(error: InputError) -> JSONResponse:
     challenge = {"WWW-Authenticate": "Bearer"} if status_of(error) == HTTPStatus.UNAUTHORIZED else None
     return JSONResponse(error.to_dict(), status_of(error), challenge)
+
+
+def wants_page(request: Request) -> bool:
+    return "text/html" in request.headers.get("accept", "") and not request.url.path.startswith("/api/")
 
 
 def unexpected() -> Refusal:

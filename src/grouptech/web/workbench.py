@@ -11,6 +11,7 @@ from grouptech.core.catalogue import COMMANDS
 from grouptech.core.errors import InputError
 from grouptech.report import Result
 from grouptech.web.jobs import Jobs
+from grouptech.web.projects.shelf import Shelf
 
 if TYPE_CHECKING:
     from grouptech import CaseLibrary
@@ -21,10 +22,11 @@ class Workbench:
     library: Path
     """The case library."""
     scratch: Path
-    """A folder for uploads, which whoever made it removes on exit."""
-    memory: Path
-    """The file of remembered column choices."""
+    """A folder for the files that studies read and write, which whoever made it removes on exit."""
+    shelf: Shelf
     jobs: Jobs = field(default_factory=Jobs)
+    underway: dict[str, Any] = field(default_factory=dict)
+    """The jobs that pages have started lately, by key."""
     _opened: dict[Path, "CaseLibrary"] = field(default_factory=dict, init=False)
     """A library keeps its index and what it has learnt until its file changes."""
 

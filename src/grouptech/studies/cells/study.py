@@ -1,5 +1,6 @@
 """The cell study, from routings to a plan."""
 
+from dataclasses import replace
 from typing import Annotated, Unpack
 
 from annotated_types import Gt, Interval
@@ -13,8 +14,9 @@ from grouptech.shop.routings.logged import ROUTINGS_OR_LOG, read_routings_or_log
 from grouptech.shop.routings.matrix import Rows
 from grouptech.shop.routings.times import TimePer, TimeUnit
 from grouptech.studies.cells.inputs.brief import BuyBy, Method, Objective, read_brief
-from grouptech.studies.cells.inputs.current import read_current
+from grouptech.studies.cells.inputs.current import EDITED, read_current, read_edited
 from grouptech.studies.cells.methods.comparison import compare_methods
+from grouptech.studies.cells.methods.outcome import Outcome
 from grouptech.studies.cells.methods.proposal import anchored, keep_current, propose
 from grouptech.studies.cells.report.assembly import cell_result
 from grouptech.studies.cells.result import CellPlan
@@ -29,6 +31,7 @@ def form_cells(
     machines: Annotated[TableSource | None, MACHINES] = None,
     current: Annotated[TableSource | None, PLAN] = None,
     types: Annotated[TableSource | None, TYPES] = None,
+    plan: Annotated[TableSource | None, EDITED] = None,
     objective: Objective | None = None,
     method: Method = "search",
     cells: Annotated[Count | None, MAIN] = None,
@@ -39,6 +42,7 @@ def form_cells(
     shared: Annotated[Names, MAIN] = (),
     outside: Names = (),
     pin: Pairs = (),
+    closed: Names = (),
     together: Names = (),
     apart: Names = (),
     duplicates: Annotated[int, Interval(ge=0, le=100), MAIN] = 0,
@@ -67,6 +71,7 @@ def form_cells(
             with.
         types: Machine types. A table of each machine's type. Machines of one type are planned as copies of each
             other.
+        plan: Edited plan. A plan's workbook with your changes, to be scored as it stands instead of searching.
         objective: Objective. The fewest moves between cells (flow), or the best grouping efficacy. Default: flow
             where the routings have a sequence.
         method: Method. The search, or one of the classic methods.
@@ -81,6 +86,7 @@ def form_cells(
             efficacy.
         outside: Outside process. A work centre that is really a supplier.
         pin: Pinned machines. Put a machine in a named cell, as MACHINE=CELL.
+        closed: Closed cells. A cell that holds the machines that are pinned to it, and no others.
         together: Keep together. Machines to keep in one cell, separated by commas.
         apart: Keep apart. Machines to keep in different cells, separated by commas.
         duplicates: Machines to buy. Buy up to this many more machines, where they save most.
@@ -119,19 +125,25 @@ def form_cells(
         shared=names(shared),
         split=names(split),
         pins=pairs(pin, "pin"),
+        closed=names(closed),
         together=names(together),
         apart=names(apart),
         residual=residual,
         set_aside=set_aside,
-        keep=keep,
-        duplicates=duplicates,
+        keep=keep or plan is not None,
+        duplicates=duplicates if plan is None else 0,
         buy_by=buy_by,
         seed=seed,
         time_limit=time_limit,
     )
-    today = None if current is None else read_current(current, shop, brief)
+    keep = keep and plan is None
+    today = None if current is None else read_current(current, shop, replace(brief, keep=keep))
+    edited = None if plan is None else read_edited(plan, shop, brief)
     finish_reading()
     brief = anchored(brief, shop, today)
-    layout, outcome = keep_current(today, brief) if keep else propose(shop, brief)
+    if edited:
+        layout, outcome = edited, Outcome(edited.plan)
+    else:
+        layout, outcome = keep_current(today, brief) if keep else propose(shop, brief)
     methods = compare_methods(shop, brief, outcome) if compare else None
     return cell_result(layout, brief, outcome, None if keep else today, methods)

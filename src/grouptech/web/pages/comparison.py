@@ -1,19 +1,19 @@
 """What differs between two runs: what was asked, and what came of it."""
 
-from collections import defaultdict
 from typing import NamedTuple
 
 from grouptech.core.messages import _, listing
-from grouptech.report import Label, Metric
+from grouptech.report import Label
+from grouptech.report.role_titles import role_title
 from grouptech.report.values import shown
 from grouptech.web.fields import Field, fields_of
 from grouptech.web.pages import wording
-from grouptech.web.pages.board import stations_of
-from grouptech.web.pages.runs import Run
-from grouptech.web.uploads import Uploads
+from grouptech.web.pages.desk import Desk
+from grouptech.web.pages.editors import EDITORS
+from grouptech.web.pages.entries import READING_OPTIONS, Entries, owner
+from grouptech.web.projects.records import Figure, Run
 
 _LEADING_METRICS = 4
-_MOST_MOVES = 10
 
 
 class Difference(NamedTuple):
@@ -23,54 +23,59 @@ class Difference(NamedTuple):
     change: str = ""
 
 
-def changed_options(before: Run, after: Run, uploads: Uploads) -> list[Difference]:
+def changed_options(before: tuple[Desk, Run], after: tuple[Desk, Run]) -> list[Difference]:
+    command, files = after[1].command, before[0].project.files() | after[0].project.files()
+    fields, editor = fields_of(command), EDITORS.get(command)
+    was, now = Entries(before[1].entries), Entries(after[1].entries)
+    edits = [Difference(*change) for change in editor.changes(before, after)] if editor else []
+
     def described(field: Field, values: list[str]) -> str:
         if field.option.is_input:
-            return listing(upload.name for upload in map(uploads.get, values) if upload) or _("no file")
+            names = [
+                f"{files[key].name} ({files[key].added:%Y-%m-%d %H:%M})" for key in values if key in files
+            ]
+            return listing(names) or (_("a deleted file") if values else _("no file"))
+        if field.name in READING_OPTIONS:
+            return listing(map(_answer, values), 4) or _("automatic")
         return listing(map(wording.choice, values), 4) or _("default")
 
+    # An input that came or went is one change, whatever was said about reading it.
+    kept = [name for name in fields if (name in was) == (name in now)]
     differences = []
-    for name, field in fields_of(after.command).items():
-        old, new = before.entries.getlist(name), after.entries.getlist(name)
-        if old != new:
+    for name, field in fields.items():
+        old, new = (
+            [value for value in entries.getlist(name) if name not in READING_OPTIONS or owner(value) in kept]
+            for entries in (was, now)
+        )
+        if sorted(old) != sorted(new) and not (editor and name == editor.input and new and edits):
             # Of two long lists, the entries that they share would hide the rest.
             old, new = (sorted(own, key=set(other).__contains__) for own, other in ((old, new), (new, old)))
             differences.append(Difference(_(field.title), described(field, old), described(field, new)))
-    return differences + _moves(before, after)
-
-
-def _moves(before: Run, after: Run) -> list[Difference]:
-    """What was done on the board of a cell plan."""
-    if "board_moved" not in after.entries:
-        pins = [listing(sorted(run.entries.getlist("board_pin"))) or _("none") for run in (before, after)]
-        return [Difference(_(fields_of("cells")["pin"].title), *pins)] if pins[0] != pins[1] else []
-    old, new = _cells_by_machine(before), _cells_by_machine(after)
-    moved = [Difference(name, old.get(name, ""), new[name]) for name in new if old.get(name) != new[name]]
-    return moved[:_MOST_MOVES]
-
-
-def _cells_by_machine(run: Run) -> dict[str, str]:
-    cells = defaultdict(list)
-    for station in stations_of(run):
-        cells[station.machine].append(station.cell)
-    return {name: shown(sorted(own), run.result.label("cell", "machines")) for name, own in cells.items()}
+    return differences + edits
 
 
 def changed_metrics(before: Run, after: Run) -> list[Difference]:
     """The leading metrics, and any other that both runs have and that changed."""
-    differences = []
-    for position, (key, new) in enumerate(after.result.metrics.items()):
-        label, old = after.result.label(key, "metrics"), before.result.metrics.get(key)
-        texts = shown(old, label), shown(new, label)
-        if texts[1] and (position < _LEADING_METRICS or (texts[0] and texts[0] != texts[1])):
-            change = _change(old, new, label) if texts[0] != texts[1] else ""
-            differences.append(Difference(label.title, *texts, change))
+    differences, earlier = [], {figure.key: figure for figure in before.figures}
+    for position, new in enumerate(after.figures):
+        old = earlier.get(new.key)
+        if position < _LEADING_METRICS or (old and old.text != new.text):
+            differences.append(Difference(new.title, old.text if old else "", new.text, _change(old, new)))
     return differences
 
 
-def _change(old: Metric, new: Metric, label: Label) -> str:
-    if old is None or new is None or isinstance(old, str | bool) or isinstance(new, str | bool):
+def _answer(text: str) -> str:
+    subject, _equals, value = text.partition("=")
+    role = subject.partition(".")[2]
+    value = wording.choice(value) or _("none")
+    return _("{place}: {problem}", place=role_title(role), problem=value) if role else value
+
+
+def _change(old: Figure | None, new: Figure) -> str:
+    if old is None or old.number is None or new.number is None or old.text == new.text:
         return ""
-    size = abs(new - old)
-    amount = _("{points:.1f} points", points=100 * size) if label.format == "percent" else shown(size, label)
-    return f"{'▲' if new > old else '▼'} {amount}"
+    size = abs(new.number - old.number)
+    amount = (
+        _("{points:.1f} points", points=100 * size) if new.format == "percent" else shown(size, Label(""))
+    )
+    return f"{'▲' if new.number > old.number else '▼'} {amount}"

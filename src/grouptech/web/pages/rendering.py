@@ -10,11 +10,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from grouptech import __version__
 from grouptech.core.catalogue import COMMANDS, INSPECTED_AS
-from grouptech.core.messages import LANGUAGE, _, flag, ngettext
+from grouptech.core.messages import LANGUAGE, _, listing, ngettext
+from grouptech.core.options import STATUSES
 from grouptech.report.role_titles import role_title
 from grouptech.web import language
 from grouptech.web.fields import route_of
-from grouptech.web.pages import wording
+from grouptech.web.pages import desk, wording
+
+_YEAR = 365 * 24 * 3600
 
 
 def fragment(template: str, **values: Any) -> str:
@@ -24,7 +27,9 @@ def fragment(template: str, **values: Any) -> str:
 def page(request: Request, template: str, status: HTTPStatus = HTTPStatus.OK, **values: Any) -> HTMLResponse:
     response = HTMLResponse(fragment(template, **values), status)
     if "lang" in request.query_params:
-        response.set_cookie(language.COOKIE, LANGUAGE.get(), max_age=365 * 24 * 3600)
+        response.set_cookie(language.COOKIE, LANGUAGE.get(), max_age=_YEAR)
+    if "desk" in values and not values["desk"].is_example:
+        response.set_cookie(desk.COOKIE, values["desk"].project.key, max_age=_YEAR, httponly=True)
     return response
 
 
@@ -37,10 +42,13 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    templates.filters["translated"] = _
     templates.globals.update(
+        pairs=lambda values, title=str: [(value, title(value)) for value in values],
+        statuses=STATUSES,
         _=_,
         ngettext=ngettext,
-        flag=flag,
+        listing=listing,
         route_of=route_of,
         wording=wording,
         role_title=role_title,

@@ -1,51 +1,39 @@
-"""Routes for the home page and for each study's form: uploads, previews, the example, and starting a run."""
+"""Routes for the home page and for each study's form: its files, the example, and starting a run."""
 
-import secrets
 from contextlib import suppress
-from functools import partial
 from http import HTTPStatus
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import RedirectResponse
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
-from grouptech.core.catalogue import COMMANDS, INSPECTED_AS
 from grouptech.core.errors import InputError
-from grouptech.core.messages import _
-from grouptech.core.options import MAIN, options_of, wording_of
-from grouptech.report import Result
+from grouptech.core.options import MAIN
 from grouptech.web.access import MAX_REQUEST_BYTES, too_large
-from grouptech.web.fields import check_complete, fields_of, offered_fields, route_of
-from grouptech.web.pages import wording
-from grouptech.web.pages.board import with_board
-from grouptech.web.pages.desk import AtDesk, Desk, Sent
-from grouptech.web.pages.preview import preview_of, sheets_alongside, uploaded_tables
+from grouptech.web.fields import fields_of, offered_fields, route_of
+from grouptech.web.pages import samples, wording
+from grouptech.web.pages.desk import AtDesk, Command, Desk, Sent, own_desk, usable
+from grouptech.web.pages.editors import EDITORS
+from grouptech.web.pages.entries import READING_OPTIONS, Entries, for_page
+from grouptech.web.pages.reading import Findings, boxes_of, findings_of, inputs_of
 from grouptech.web.pages.rendering import fragment, page
-from grouptech.web.pages.replacing import confirm_replacements
 from grouptech.web.pages.results import attachment
-from grouptech.web.pages.runs import Entries, Run
+from grouptech.web.pages.runs import outputs_of, start_run
+from grouptech.web.pages.taking import with_file
+from grouptech.web.workbench import Bench
 
 router = APIRouter()
 
-# The preview sets the first two, and the page's language the third.
-_NO_CONTROL = ("sheet", "column", "lang")
-
-
-async def _command(study: str) -> str:
-    if study.replace("/", " ") not in COMMANDS:
-        raise HTTPException(HTTPStatus.NOT_FOUND)
-    return study.replace("/", " ")
-
-
-Command = Annotated[str, Depends(_command)]
+# The reading step sets the first ones, and the page's language the last.
+_NO_CONTROL = (*READING_OPTIONS, "skip_sheet", "lang")
+_MOST_CASES = 2000
 
 
 @router.get("/")
-def home(request: Request) -> Response:
-    return page(request, "home.html")
+def home(request: Request, desk: AtDesk) -> Response:
+    return page(request, "home.html", desk=desk, latest={run.command: run for run in desk.project.runs()})
 
 
 @router.get("/docs")
@@ -54,124 +42,126 @@ def api_guide(request: Request) -> Response:
 
 
 @router.post("/uploads")
-async def upload(request: Request, desk: AtDesk) -> dict[str, str]:
+async def upload(request: Request, desk: AtDesk, own: bool = False) -> dict[str, str]:
+    """With `own`, the file goes to the user's project even from a page of the example."""
+    if own and desk.is_example:
+        desk = await run_in_threadpool(own_desk, request, desk.bench)
     # Declared as a parameter, a file past the size limit would be called a parsing error.
     async with request.form(max_files=1) as sent:
         if not isinstance(file := sent.get("file"), UploadFile):
             raise HTTPException(HTTPStatus.BAD_REQUEST)
-        return {"key": (await run_in_threadpool(desk.uploads.add, file.filename or "", file.file)).key}
+        key = await run_in_threadpool(desk.project.add_file, file.filename or "", file.file)
+    return {"key": key, "project": desk.project.key}
 
 
-@router.post("/preview/{input}/{study:path}")
-def preview(command: Command, input: str, entries: Sent, desk: AtDesk, fresh: bool = False) -> dict[str, Any]:
-    """A file's name and, for a table, its top. Only a `fresh` one takes the remembered choices."""
-    if (field := fields_of(command).get(input)) is None:
-        raise HTTPException(HTTPStatus.NOT_FOUND)
-    answer: dict[str, Any] = {}
-    file, shown = None, None
-    try:
-        file = desk.uploads.require(entries.get(input, ""), input)
-        if field.option.columns:
-            arguments = desk.arguments(command, entries)
-            shown = preview_of(command, input, arguments)
-            if fresh:
-                shown = shown.with_memory(desk.memory)
-                answer["alongside"] = sheets_alongside(command, shown, arguments)
-    except InputError as error:
-        answer["error"] = error.to_dict()
-    return answer | {
-        "html": file and fragment("preview.html", input=input, field=field, file=file, preview=shown)
-    }
+@router.post("/reading/{study:path}")
+def reading(command: Command, entries: Sent, desk: AtDesk, input: str = "", file: str = "") -> dict[str, Any]:
+    """The form's files as the study reads them, once `input` has been given `file`."""
+    if input in inputs_of(command):
+        entries = with_file(desk, command, entries, input, file)
+    return {"html": _files(desk, command, entries, findings_of(desk, command, entries))}
+
+
+@router.post("/keep/{study:path}")
+def keep(command: Command, entries: Sent, desk: AtDesk) -> dict[str, bool]:
+    """Keep the form as it stands, and tell whether the shown run is still its result."""
+    if command not in wording.UPKEEP:
+        desk.project.keep_form(command, _own(entries).multi_items())
+    run, asked = desk.project.run(entries.get("run")), (*fields_of(command), *outputs_of(command))
+    was, now = (
+        sorted(pair for pair in usable(command, form).multi_items() if pair[0] in asked)
+        for form in (Entries(run.entries if run else []), entries)
+    )
+    return {"changed": was != now}
 
 
 @router.post("/start/{study:path}")
 def start(command: Command, entries: Sent, desk: AtDesk) -> dict[str, Any]:
+    """The job, and the file that an edit on the result has become."""
+    form, editor = _own(entries), EDITORS.get(command)
     try:
-        return {"run": _start(desk, command, entries).key}
+        if editor:
+            form = editor.applied(desk, desk.project.run(entries.get("run")), form, entries)
+        return {"job": _start(desk, command, form), "edit": editor and form.get(editor.input, "")}
     except InputError as error:
-        return {"error": error.to_dict()}
+        return {"error": for_page(error.to_dict(), list(inputs_of(command)))}
 
 
 @router.post("/example/{study:path}")
-def try_example(command: Command, desk: AtDesk) -> Response:
+def try_example(command: Command, bench: Bench) -> Response:
     if command not in wording.WITH_EXAMPLE:
         raise HTTPException(HTTPStatus.NOT_FOUND)
-    run = _start(desk, command, Entries(desk.samples.entries(command)))
-    return Response(
-        status_code=HTTPStatus.SEE_OTHER, headers={"Location": f"{route_of(command)}?run={run.key}"}
-    )
+    desk = samples.example_desk(bench)
+    _start(desk, command, samples.example_entries(desk, command))
+    return RedirectResponse(desk.link(route_of(command)), HTTPStatus.SEE_OTHER)
 
 
 @router.get("/template/{study:path}")
-def template(command: Command, desk: AtDesk) -> Response:
+def template(command: Command, bench: Bench) -> Response:
     if command not in wording.WITH_TEMPLATE:
         raise HTTPException(HTTPStatus.NOT_FOUND)
-    with TemporaryDirectory(dir=desk.bench.scratch) as folder:
-        desk.samples.write_template(command, path := Path(folder) / "template.xlsx")
-        return attachment(path, "-".join([*command.split(), "template"]))
+    return attachment(samples.template_of(bench, command), "-".join([*command.split(), "template"]), "xlsx")
 
 
 @router.get("/{study:path}")
-def form(request: Request, command: Command, entries: Sent, desk: AtDesk) -> Response:
-    """The address holds the form's entries, or just a run that has them, so a reload loses nothing."""
-    run = desk.runs.find(entries.get("run"), command)
-    if run and list(entries) == ["run"]:
-        entries = run.entries
-    fields = [field for name, field in offered_fields(command).items() if name not in _NO_CONTROL]
-    options = [field for field in fields if not field.option.is_input]
+def form(request: Request, command: Command, desk: AtDesk, run: str = "") -> Response:
+    """The form as it was left, or as it was for `run`."""
+    entries = Entries(desk.project.forms().get(command, []))
+    if (kept := desk.project.run(run)) and kept.command == command:
+        entries = Entries(kept.entries).setting(run=run)
+    if not desk.project.run(entries.get("run")):
+        entries = entries.without("run")
+    options = [
+        field
+        for name, field in offered_fields(command).items()
+        if name not in _NO_CONTROL and not field.option.is_input
+    ]
     main = [field for field in options if MAIN in field.option.marks or field.option.required]
+    advanced = [field for field in options if field.name in wording.ADVANCED and field not in main]
     return page(
         request,
         "study.html",
+        desk=desk,
         command=command,
         entries=entries,
-        run=run,
-        inputs=[
-            field
-            for field in fields
-            if field.option.is_input and (field.name != "mapping" or command in INSPECTED_AS.values())
-        ],
+        files=inputs_of(command) and _files(desk, command, entries, None),
         main=main,
-        further=[field for field in options if field not in main and not field.option.shared],
-        shared=[field for field in options if field.option.shared],
-        outputs=_outputs(command),
-        library=desk.bench.library,
+        further=[field for field in options if field not in main + advanced],
+        advanced=advanced,
+        outputs=outputs_of(command),
+        editor=EDITORS.get(command),
+        cases=_cases(desk) if command in ("reuse remove", "reuse export", "reuse document") else [],
         limit={"bytes": MAX_REQUEST_BYTES, "message": too_large()},
     )
 
 
-def _outputs(command: str) -> dict[str, str]:
-    """The titles of the options that save a model. A form only ticks them; the server chooses the path."""
-    function = COMMANDS[command].function()
-    saving = [name for name, option in options_of(function).items() if option.is_output]
-    return {name: wording_of(function)[name].title for name in saving}
+def _own(entries: Entries) -> Entries:
+    """Without the controls of an editor, which belong to the shown run."""
+    return entries.without(*(name for name in entries if name.partition("_")[0] == "edit"))
 
 
-def _start(desk: Desk, command: str, entries: Entries) -> Run:
-    arguments = desk.arguments(command, entries)
-    check_complete(command, arguments)
-    if command == "cells":
-        arguments = with_board(arguments, entries, desk.runs)
-    if COMMANDS[command].needs_library and "example" in entries:
-        if not (library := desk.samples.library(entries["example"])):
-            raise InputError(_("The example is no longer open. Try it again from the home page."))
-        arguments["library"] = library
-    files = {
-        name: desk.bench.scratch / f"{secrets.token_hex(12)}.model"
-        for name in _outputs(command)
-        if name in entries
-    }
-    job = desk.bench.jobs.submit(partial(_answer, desk, command, arguments | files, entries))
-    return desk.runs.add(command, entries, job, files)
+def _start(desk: Desk, command: str, entries: Entries) -> str:
+    job = start_run(desk, command, entries)
+    if command not in wording.UPKEEP:
+        desk.project.keep_form(command, entries.setting(job=job).multi_items())
+    return job
 
 
-def _answer(desk: Desk, command: str, arguments: dict[str, Any], entries: Entries) -> Result:
-    if command == "reuse add":
-        confirm_replacements(desk.bench, arguments, entries.get("confirmed"))
-    result = desk.bench.answer(command, arguments)
-    # Choices are worth remembering once they have worked.
-    for input in uploaded_tables(command, arguments):
-        with suppress(InputError):
-            shown = preview_of(command, input, arguments)
-            desk.memory.remember(shown.purpose, shown.sheet.headers, shown.chosen)
-    return result
+def _files(desk: Desk, command: str, entries: Entries, found: Findings | None) -> str:
+    return fragment(
+        "files.html",
+        command=command,
+        entries=entries,
+        boxes=list(boxes_of(desk, command, entries, found)),
+        notes=found.notes if found else [],
+        offered=[file for file in desk.project.files().values() if file.listed],
+    )
+
+
+def _cases(desk: Desk) -> list[str]:
+    """The library's assemblies, unless they are too many to pick from."""
+    with suppress(InputError):
+        library = {"library": samples.example_library(desk)} if desk.is_example else {}
+        names: list[str] = desk.bench.answer("reuse list", library).tables["cases"]["assembly"].to_list()
+        return names if len(names) <= _MOST_CASES else []
+    return []

@@ -1,9 +1,10 @@
 """How the pages group the commands, and what they call an option's values."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args, get_origin
 
 from grouptech.core.catalogue import COMMANDS
 from grouptech.core.messages import N_, _
+from grouptech.core.options import Option
 from grouptech.examples import Study
 
 
@@ -103,6 +104,24 @@ UPKEEP = {"reuse add", "reuse list", "reuse remove", "reuse history", "reuse und
 WITH_EXAMPLE = {command for topic in _TOPICS if topic.study for command in topic.tabs} - UPKEEP - {"mine"}
 WITH_TEMPLATE = (WITH_EXAMPLE - {"reuse master", "reuse rules", "reuse families"}) | {"reuse add"}
 
+ADVANCED = {
+    "method",
+    "objective",
+    "compare",
+    "residual",
+    "set_aside",
+    "neighbours",
+    "density",
+    "importance",
+    "seed",
+}
+"""Options that choose or tune the published methods."""
+
+SETTLED_BY_MODEL = {
+    "recipes": ("families", "settings", "tolerance", "type", "save"),
+    "forecast": ("method", "save"),
+}
+
 _CHOICES = {
     "true": N_("yes"),
     "false": N_("no"),
@@ -111,6 +130,55 @@ _CHOICES = {
     "ymd": N_("year first"),
     "point": N_("point, as in 1.5"),
     "comma": N_("comma, as in 1,5"),
+    "auto": N_("automatic"),
+    "none": N_("none"),
+    "efficacy": N_("best grouping efficacy"),
+    "flow": N_("fewest moves"),
+    "search": N_("search"),
+    "roc": N_("rank order clustering"),
+    "weighted-roc": N_("weighted rank order clustering"),
+    "single-linkage": N_("single linkage"),
+    "bond-energy": N_("bond energy"),
+    "moves": N_("moves saved"),
+    "cost": N_("moves saved for the cost"),
+    "parts": N_("parts"),
+    "machines": N_("machines"),
+    "piece": N_("piece"),
+    "lot": N_("lot"),
+    "s": N_("seconds"),
+    "min": N_("minutes"),
+    "h": N_("hours"),
+    "line": N_("a line"),
+    "u": N_("a U"),
+    "apart": N_("push apart"),
+    "ignore": N_("ignore"),
+    "attract": N_("attract"),
+    "frog-leap": N_("fuzzy c-means with frog leaping"),
+    "thebeau": N_("coordination cost"),
+    "modularity": N_("modularity"),
+    "validity": N_("cluster validity"),
+    "zero": N_("zero"),
+    "missing": N_("not known"),
+    "rows": N_("rows"),
+    "columns": N_("columns"),
+    "mixture": N_("mixture model"),
+    "subspace": N_("subspace search"),
+    "hazard": N_("learnt from past orders"),
+    "replay": N_("replay of the shop"),
+    "median": N_("plain median"),
+    "som-fwfcm-ann": N_("SOM-FWFCM with a neural network"),
+    "stepwise": N_("stepwise"),
+    "som-fwfcm": N_("SOM-FWFCM"),
+    "fwfcm": N_("FWFCM"),
+    "som-fcm": N_("SOM-FCM"),
+    "hierarchical": N_("hierarchical clustering"),
+    "weighted-k-means": N_("weighted k-means"),
+    "exact": N_("compare with every case"),
+    "bucket": N_("compare within the family"),
+    "open": N_("open"),
+    "finished": N_("finished"),
+    "cancelled": N_("cancelled"),
+    "hold": N_("on hold"),
 }
 
 
@@ -126,6 +194,10 @@ def topics() -> list[Topic]:
 
 def topic_of(command: str) -> Topic:
     return next(topic for topic in topics() if command in topic.tabs)
+
+
+def choices_of(option: Option) -> tuple[str, ...]:
+    return get_args(option.plain_type) if get_origin(option.plain_type) is Literal else ()
 
 
 def choice(value: object) -> str:

@@ -13,3 +13,5 @@ for (const form of document.querySelectorAll("form.example")) {
   form.addEventListener("submit", () => button.setAttribute("aria-busy", "true"));
   addEventListener("pageshow", () => button.removeAttribute("aria-busy"));
 }
+
+document.querySelector("#import")?.addEventListener("change", ({ target }) => target.form.submit());

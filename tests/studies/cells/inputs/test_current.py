@@ -38,7 +38,7 @@ def test_a_saved_workbook_reads_back_as_the_same_plan(demo_workbook, tmp_path, o
     again = form_cells(
         demo_workbook, current=tmp_path / "plan.xlsx", keep=True, objective=options.get("objective")
     )
-    assert again.tables["machines"].equals(result.tables["machines"])
+    assert again.tables["machines"].equals(result.tables["machines"].drop("bought", strict=False))
     for metric in ("inter_cell_moves", "shared_moves", "efficacy", "peak_load"):
         assert again.metrics[metric] == pytest.approx(result.metrics[metric])
 

@@ -11,7 +11,7 @@ from grouptech.algorithms.partition import Constraints, find_names
 from grouptech.core.arrays import Flags, Ints
 from grouptech.core.errors import InputError
 from grouptech.core.messages import _, flag, listing
-from grouptech.shop.cell_plan import SHARED
+from grouptech.shop.cell_plan import REMAINDER, SHARED
 from grouptech.shop.model import Shop
 from grouptech.shop.plans.places import special_place
 
@@ -47,6 +47,10 @@ class Brief:
     allocates: bool
     """There are copies to deal out or alternatives to choose from, and the search is to do it."""
     max_copies: int | None
+    closed: Mapping[int, str]
+    """The machines of the closed cells, and their cell. The search takes them for `asked_out`."""
+    size: int = 0
+    """Where no limit is asked: the one that the shop gets without pins, which pins are not to change."""
     residual: bool = False
     set_aside: bool = False
     keep: bool = False
@@ -69,7 +73,13 @@ class Brief:
     @property
     def is_open(self) -> bool:
         """The question is whether to have cells at all, and not which."""
-        asked = binds_machines(self.rules) or self.duplicates or self.split != [] or not self.remainder
+        asked = (
+            binds_machines(self.rules)
+            or self.closed
+            or self.duplicates
+            or self.split != []
+            or not self.remainder
+        )
         return self.may_share and not asked and self.method == "search"
 
     def unmet(self) -> InputError:
@@ -111,6 +121,7 @@ def read_brief(
     shared: Sequence[str],
     split: Sequence[str],
     pins: Mapping[str, str],
+    closed: Sequence[str],
     together: Sequence[str],
     apart: Sequence[str],
     **settings: Any,
@@ -145,7 +156,22 @@ def read_brief(
     if "none" in words and (named or "auto" in words):
         raise InputError(_("--shared none cannot go with another --shared."), option="shared")
     outside = {m: place for m, cell in rules.pins.items() if (place := special_place(cell)) is not None}
-    rules = replace(rules, pins={m: cell for m, cell in rules.pins.items() if m not in outside})
+    if unknown := [cell for cell in closed if cell.casefold() not in spelled]:
+        raise InputError(
+            _("--closed names {cell}, but --pin puts no machine there.", cell=unknown[0]), option="closed"
+        )
+    shut = {spelled[cell.casefold()] for cell in closed}
+    inside = {
+        m: cell
+        for m, cell in rules.pins.items()
+        if cell in shut and m not in outside and not settings["keep"]
+    }
+    outside |= dict.fromkeys(inside, REMAINDER)
+    rules = replace(
+        rules,
+        pins={m: cell for m, cell in rules.pins.items() if m not in outside},
+        count=cells and max(cells - len({*inside.values()}), 1),
+    )
     kept_out = dict.fromkeys(named, SHARED) | outside
     split_words, copied = _words_and_machines(split, shop, "split")
     for option, machines in (("shared", list(kept_out)), ("split", copied)):
@@ -170,6 +196,7 @@ def read_brief(
         all_in_cells="none" in words,
         allocates=allocates,
         max_copies=max_copies,
+        closed=inside,
         **settings,
     )
     monuments = (

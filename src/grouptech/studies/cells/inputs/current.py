@@ -3,23 +3,56 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from grouptech.core.messages import _, flag, listing, note
 from grouptech.shop.cell_plan import PLACE_NAMES, REMAINDER, Plan
+from grouptech.shop.machines import PLAN
 from grouptech.shop.model import Shop
+from grouptech.shop.plans.places import special_place
 from grouptech.shop.plans.reader import read_saved_plan
 from grouptech.studies.cells.inputs.brief import Brief
 from grouptech.studies.cells.methods.efficacy.families import Judge
 from grouptech.studies.cells.methods.layout import Layout
-from grouptech.tables import TableSource
+from grouptech.studies.cells.methods.purchases import with_purchases
+from grouptech.tables import Columns, Role, TableSource, read_table
+from grouptech.tables.settings import reading
+
+EDITED = Columns(
+    *PLAN.roles.values(),
+    Role("bought", "to buy, 待购", kind="number", required=False, minimum=0),
+    sheet_names=PLAN.sheet_names,
+)
 
 
-def read_current(source: TableSource, shop: Shop, brief: Brief) -> Layout:
+def read_edited(source: TableSource, shop: Shop, brief: Brief) -> Layout:
+    """A plan to be scored as it stands. The copies that it marks as bought stay purchases."""
+    table = read_table(source, EDITED, "plan")
+    number = {name: machine for machine, name in enumerate(shop.machines)}
+    rows = table.frame.filter(pl.col("bought") > 0).to_dicts() if "bought" in table else []
+    bought = [
+        (number[row["machine"]], row["cell"])
+        for row in rows
+        if row["machine"] in number
+        for _copy in range(int(min(row["bought"], row.get("copies") or 1, 100)))
+    ]
+    copies = shop.equipment.copies + np.bincount([one[0] for one in bought], minlength=len(number))
+    layout = read_current(
+        source, replace(shop, equipment=shop.equipment._replace(copies=copies)), brief, "plan"
+    )
+    reading().inputs["plan"] = table.sheet.account
+    plan = replace(layout.plan, shop=replace(layout.plan.shop, equipment=shop.equipment))
+    places = {name: cell for cell, name in enumerate(layout.names)}
+    stations = [(m, places.get(cell, special_place(cell or "") or REMAINDER)) for m, cell in bought]
+    return replace(layout, plan=with_purchases(plan, [one for one in stations if plan.copies[one]]))
+
+
+def read_current(source: TableSource, shop: Shop, brief: Brief, name: str = "current") -> Layout:
     """If the plan is to be kept, the machines that the brief pins or shares are moved there."""
     moved = {machine: PLACE_NAMES[place] for machine, place in brief.asked_out.items()} | dict(
         brief.rules.pins
     )
-    saved = read_saved_plan(source, shop, "current", moved=moved if brief.keep else None, choose=brief.keep)
+    saved = read_saved_plan(source, shop, name, moved=moved if brief.keep else None, choose=brief.keep)
     plan = saved.plan
     if brief.objective == "efficacy" and len(plan.stations.machine) == len(plan.copies) and plan.cell_count:
         best = _with_best_families(plan, brief.residual).families

@@ -24,7 +24,11 @@ def plan_by_flow(shop: Shop, brief: Brief, places: Ints) -> Outcome:
     """`places` is 0 for the machines to group, and holds the place of the others."""
     floor = _Floor(shop, brief, _without_unlinked(shop, brief, places) if brief.remainder else places)
     graph, rules = floor.graph, floor.rules
-    points, knee = ([], None) if rules.max_size else size_curve(graph, rules, len(places) // 2, STEERING_SEED)
+    points, knee = (
+        ([], None)
+        if rules.max_size
+        else size_curve(graph, rules, len(places) // 2, STEERING_SEED, brief.size)
+    )
     rules = replace(rules, max_size=knee.limit) if knee else rules
     ordering, proved = None, False
     if brief.method == "search":

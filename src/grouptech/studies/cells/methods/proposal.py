@@ -6,7 +6,7 @@ import numpy as np
 
 from grouptech.core.errors import InputError
 from grouptech.core.messages import NOTES, _, note, using
-from grouptech.shop.cell_plan import REMAINDER, Plan
+from grouptech.shop.cell_plan import REMAINDER, Plan, main_places
 from grouptech.shop.model import Shop
 from grouptech.studies.cells.inputs.brief import Brief
 from grouptech.studies.cells.inputs.pins import anchors
@@ -25,7 +25,21 @@ def propose(shop: Shop, brief: Brief) -> tuple[Layout, Outcome]:
         outcome = make_plan(replace(shop, equipment=shop.equipment._replace(copies=copies)), brief)
         plan = as_bought(outcome.plan, lacking)
     plan = buy_copies(plan, replace(brief, duplicates=brief.duplicates - len(lacking)))
-    return Layout.named(_without_unchosen(plan).busiest_first(), brief), outcome
+    named = replace(brief, rules=replace(brief.rules, pins={**brief.rules.pins, **brief.closed}))
+    plan = _with_closed(_without_unchosen(plan), brief).busiest_first()
+    return Layout.named(plan, named), outcome
+
+
+def _with_closed(plan: Plan, brief: Brief) -> Plan:
+    """The closed cells' machines waited in the remainder. Parts that are made mostly on them go along."""
+    for name in dict.fromkeys(brief.closed.values()):
+        machines, cell = [m for m in brief.closed if brief.closed[m] == name], plan.cell_count
+        copies, steps = np.insert(plan.copies, cell, 0, axis=1), plan.shop.operations
+        copies[machines, cell], copies[machines, REMAINDER] = copies[machines, REMAINDER], 0
+        sites = np.where(np.isin(steps.machine, machines) & (plan.sites == REMAINDER), cell, plan.sites)
+        main = main_places(steps.part, sites, len(plan.families))
+        plan = replace(plan, copies=copies, sites=sites, families=np.where(main == cell, cell, plan.families))
+    return plan
 
 
 def keep_current(today: Layout | None, brief: Brief) -> tuple[Layout, Outcome]:
@@ -47,15 +61,24 @@ def _without_unchosen(plan: Plan) -> Plan:
 
 
 def anchored(brief: Brief, shop: Shop, today: Layout | None) -> Brief:
-    """A machine pinned to "Cell 2" joins that cell of the current plan, or else of the plan without pins."""
+    """A machine pinned to "Cell 2" joins that cell of the current plan, or else of the plan without pins.
+
+    That plan also sets the size of the cells, where none is asked.
+    """
     pins = brief.rules.pins
-    if not pins or brief.keep or brief.rules.max_size == 1:
+    if not (pins or brief.closed) or brief.keep or brief.rules.max_size == 1:
         return brief
-    if today is None:
-        if not anchors(pins, [(-n, cell_name(n), 0) for n in range(1, shop.equipment.copies.sum() + 1)]):
-            return brief
+    unsized = brief.objective == "flow" and not (brief.rules.max_size or brief.max_copies)
+    numbered = anchors(pins, [(-n, cell_name(n), 0) for n in range(1, shop.equipment.copies.sum() + 1)])
+    if unsized or (today is None and numbered):
+        out = {machine: place for machine, place in brief.asked_out.items() if machine not in brief.closed}
+        free = replace(brief, rules=replace(brief.rules, pins={}), asked_out=out, closed={}, duplicates=0)
         with using(NOTES, None):
-            today, _outcome = propose(shop, replace(brief, rules=replace(brief.rules, pins={}), duplicates=0))
+            layout, outcome = propose(shop, free)
+        today = today or layout
+        brief = replace(brief, size=(outcome.limit or 0) if unsized and not outcome.remedies else 0)
+    if today is None:
+        return brief
     taken = {*brief.kept_out, *(brief.split or ())}
     members = [
         (machine, today.names[cell], parts)

@@ -151,6 +151,27 @@ def as_bought(plan: Plan, machines: list[int]) -> Plan:
     return replace(plan, bought=tuple(bought))
 
 
+def with_purchases(plan: Plan, stations: list[tuple[int, int]]) -> Plan:
+    """These copies, each a machine and a place, are in the plan already. Each saves what closing it would cost."""
+    bought, left = [], plan
+    for machine, place in reversed(stations):
+        fewer = _without_copy(left, machine, place)
+        bought.append(Purchase(machine, place, crossings(fewer) - crossings(left)))
+        left = fewer
+    return replace(plan, bought=tuple(reversed(bought)))
+
+
+def _without_copy(plan: Plan, machine: int, place: int) -> Plan:
+    """The work of a station's last copy goes to the machine's busiest other station."""
+    copies = plan.copies.copy()
+    copies[machine, place] -= 1
+    if copies[machine, place] or not copies[machine].any():
+        return replace(plan, copies=copies)
+    there = (plan.shop.operations.machine == machine) & (plan.sites == place)
+    busiest = plan.place_of(np.argmax(np.where(copies[machine] > 0, plan.work[machine], -1)))
+    return replace(plan, copies=copies, sites=np.where(there, busiest, plan.sites))
+
+
 def relieve_overloads(plan: Plan, count: int) -> Plan:
     """Buy up to `count` copies, each for the station with the highest load above its hours."""
     while len(plan.bought) < count and len(over := np.flatnonzero(loads(plan) > 1 + 1e-9)):
@@ -250,11 +271,7 @@ def _regrouped(plan: Plan, wanted: tuple[Purchase, ...], brief: Brief) -> Plan:
         work[cell] = np.nan
         if left.copies[machine, cell] != 1 or np.isnan(work).all():
             return plan
-        counts = left.copies.copy()
-        counts[machine, cell] = 0
-        there = (shop.operations.machine == machine) & (left.sites == cell)
-        sites = np.where(there, left.place_of(np.nanargmax(work)), left.sites)
-        fewer = replace(left, copies=counts, sites=sites)
+        fewer = _without_copy(left, machine, cell)
         bought.append(Purchase(machine, cell, crossings(fewer) - crossings(left)))
         left = fewer
     useful = all(purchase.saved > 0 for purchase in bought[:1])

@@ -34,10 +34,13 @@ class Point(NamedTuple):
         return (self.kept - self.chance) / (1 - self.chance) if self.chance < 1 - 1e-9 else 0
 
 
-def size_curve(graph: Graph, rules: Constraints, half: int, seed: int) -> tuple[list[Point], Point]:
+def size_curve(
+    graph: Graph, rules: Constraints, half: int, seed: int, wanted: int = 0
+) -> tuple[list[Point], Point]:
     """The best cells for a range of limits, and the knee among them.
 
     The knee is where larger cells gain no more than chance would give them, which is where modularity peaks.
+    A `wanted` limit takes its place, or else the next that the rules allow.
     """
     _blocks, sizes, _clashes = rules.blocks(graph.nodes)
     # Fewer than four machines cannot make two cells.
@@ -54,6 +57,7 @@ def size_curve(graph: Graph, rules: Constraints, half: int, seed: int) -> tuple[
     natural = _judged(graph, max(int(np.bincount(groups).max()), least), groups)
     spaced = np.arange(least, usual + 1) if usual - least < _POINTS else np.geomspace(least, usual, _POINTS)
     limits = {*map(round, spaced), natural.limit, *range(usual + 1, min(most, _SMALL_CELL) + 1)}
+    limits |= {max(wanted, least)} if wanted else set()
     found = map_tasks(partial(_point, graph, rules, seed), sorted(limits), label=_("Trying cell sizes"))
     points = {point.limit: point for point in found if point}
     points[natural.limit] = max(points.get(natural.limit, natural), natural, key=lambda point: point.kept)
@@ -64,6 +68,8 @@ def size_curve(graph: Graph, rules: Constraints, half: int, seed: int) -> tuple[
         if limit <= max(usual, natural.limit)
         or (point.assortativity > _CLEAN and point.kept - point.chance > 0.2)
     ]
+    if wanted and (allowed := [limit for limit in points if limit >= wanted]):
+        return curve, points[min(allowed)]
     return curve, _knee(curve, natural)
 
 

@@ -112,6 +112,7 @@ def _columns(shop: Shop) -> dict[str, Label]:
         "parts_served": Label(_("Parts served")),
         "members": Label(_("Stands for")),
         "copies": Label(_("Number of machines")),
+        "machines.bought": Label(_("To buy")),
         "allocation.copies": Label(_("Allocated")),
         "cells.copies": Label(_("Physical machines")),
         "needed": Label(_("Needed"), "hundredths"),

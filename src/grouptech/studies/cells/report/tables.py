@@ -82,6 +82,11 @@ def machines_table(layout: Layout) -> pl.DataFrame:
             "machine": layout.station_names,
             "cell": layout.places(plan.stations.place),
             "copies": copies if has_copies(plan) else None,
+            "bought": [
+                sum(one[:2] == at for one in plan.bought) for at in zip(*plan.stations[:2], strict=True)
+            ]
+            if plan.bought
+            else None,
             "parts_served": layout.parts_served,
             "hours": plan.workloads if timed else None,
             "capacity": copies * shop.equipment.hours[machine] if timed else None,

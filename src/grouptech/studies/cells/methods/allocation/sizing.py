@@ -89,7 +89,8 @@ def _climb(search: Search, rules: Rules) -> tuple[list[Rung], Rung]:
     """Each limit starts from the cells of the one before, until one is seen to do well."""
     ladder: list[Rung] = []
     rng, copies, least = np.random.default_rng(STEERING_SEED), search.pooled, _room_for_a_part(search)
-    for limit in _limits(max(2, rules.least_machines, int(0.75 * least)), search.total):
+    limits = {*_limits(max(2, rules.least_machines, int(0.75 * least)), search.total), search.brief.size}
+    for limit in sorted(limits - {0}):
         if ladder and limit > max(0.75 * search.total, 3) and not rules.fill_all:
             break
         schedule = Schedule(search.effort, deadline=search.deadline)
@@ -97,7 +98,10 @@ def _climb(search: Search, rules: Rules) -> tuple[list[Rung], Rung]:
         if found.sound and not (rules.no_pool and found.overloaded and limit < search.total):
             copies = found.state.copies
             ladder.append(_rung(search, search.sample, found.state, limit))
-            if chosen := _doing_well(ladder, rules, least, complete=False):
+            if search.brief.size:
+                if limit >= search.brief.size:
+                    return ladder, ladder[-1]
+            elif chosen := _doing_well(ladder, rules, least, complete=False):
                 return ladder, chosen
     if not ladder:
         raise search.brief.unmet()

@@ -1,0 +1,1 @@
+"""Projects: the files, answers, forms and runs of one plant, each project in one SQLite file."""
