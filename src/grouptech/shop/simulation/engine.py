@@ -40,7 +40,7 @@ def run(floor: Floor, jobs: Jobs, state: State, order: Ints) -> bool:
         elif release <= event:
             time, job = release, order[released]
             released += 1
-            _send_on(floor, jobs, state, job, jobs.holds[job], time, -1, 0.0, 0.0)
+            _send_on(floor, jobs, state, job, jobs.holds[job], time, -1, 0.0)
         else:
             time, code = event, _pop(state)
             _happen(floor, jobs, state, code & 7, code >> 3, time)
@@ -63,7 +63,7 @@ def _prepare(floor: Floor, jobs: Jobs, state: State) -> None:
     for number in range(len(jobs.task)):
         job = state.jobs[number]
         job.next, job.detour, job.detour_stop, job.visit = jobs.task[number], 0, 0, 0
-        job.ahead, job.left = -1, 0.0
+        job.ahead, job.frees, job.left = -1, -1, 0.0
         if jobs.rush_from[number] < np.inf:
             _push(state, jobs.rush_from[number], _RUSH, number)
         if jobs.holds[number] >= 0 and not floor.stations[jobs.holds[number]].outside:
@@ -81,6 +81,9 @@ def _prepare(floor: Floor, jobs: Jobs, state: State) -> None:
 def _happen(floor: Floor, jobs: Jobs, state: State, kind: int, which: int, time: float) -> None:
     if kind == _ARRIVE:
         job, task = state.jobs[which], floor.tasks[state.jobs[which].task]
+        if job.frees >= 0:
+            _free(floor, state, _FREE_BOTH, job.frees, time)
+            job.frees = -1
         station, job.ready = floor.stations[task.station], time
         if _put_off(jobs, state, which, max(time, state.now)):
             return
@@ -88,27 +91,37 @@ def _happen(floor: Floor, jobs: Jobs, state: State, kind: int, which: int, time:
             hours = _draw(floor, jobs, state, which, _MOVE, station.moves, station.moves_stop)
             end = _after(floor, state, station.machines, time, hours if task.hours < 0 else task.hours)
             _note(state, which, station.machines, time, end, 0.0, 0.0, 0.0)
-            _send_on(floor, jobs, state, which, task.station, end, -1, 0.0, 0.0)
+            _send_on(floor, jobs, state, which, task.station, end, -1, 0.0)
             return
         _join_queue(floor, jobs, state, which, time)
-        number = station.crew
+        _alert(state, station.crew)
     elif kind == _RUSH:
         if state.jobs[which].ahead >= 0:
             _leave_queue(state, which)
             _join_queue(floor, jobs, state, which, time)
-        return
     elif kind == _STOP:
         station = floor.stations[floor.stops[which].station]
         state.machines[station.machines].free += floor.stops[which].change
-        number = station.crew
+        _alert(state, station.crew)
     elif kind == _WAKE:
-        number, state.crews[which].wake = which, np.inf
+        state.crews[which].wake = np.inf
+        _alert(state, which)
     else:
-        number = floor.stations[floor.machines[which].station].crew
-        state.crews[number].busy -= kind != _FREE_MACHINE
-        if kind != _FREE_OPERATOR:
-            state.machines[which].free += 1
-            state.machines[which].freed = time
+        _free(floor, state, kind, which, time)
+
+
+@_step
+def _free(floor: Floor, state: State, kind: int, machine: int, time: float) -> None:
+    crew = floor.stations[floor.machines[machine].station].crew
+    state.crews[crew].busy -= kind != _FREE_MACHINE
+    if kind != _FREE_OPERATOR:
+        state.machines[machine].free += 1
+        state.machines[machine].freed = time
+    _alert(state, crew)
+
+
+@_step
+def _alert(state: State, number: int) -> None:
     if not state.crews[number].due:
         state.crews[number].due, state.due[state.run[0].due] = 1, number
         state.run[0].due += 1
@@ -188,13 +201,18 @@ def _start(floor: Floor, jobs: Jobs, state: State, number: int, on: int, time: f
         end = relieved = change
     job.left, job.labour = hours - done, labour - done
     _note(state, number, on, time, end, done, setup, min(labour, done))
-    _push(state, end, _FREE_BOTH if relieved == end else _FREE_MACHINE, on)
-    if relieved < end:
-        _push(state, relieved, _FREE_OPERATOR, on)
     if job.left > 0:
         _push(state, end, _ARRIVE, number)
+        arrival = end
     else:
-        _send_on(floor, jobs, state, number, task.station, end, on, _worked(floor, state, on, end), running)
+        arrival = _send_on(floor, jobs, state, number, task.station, end, on, running)
+    if relieved < end:
+        _push(state, relieved, _FREE_OPERATOR, on)
+        _push(state, end, _FREE_MACHINE, on)
+    elif arrival == end:
+        job.frees = on
+    else:
+        _push(state, end, _FREE_BOTH, on)
 
 
 @_step
@@ -206,10 +224,9 @@ def _send_on(
     left: int,
     time: float,
     on: int,
-    clock: float,
     run: float,
-) -> None:
-    """The job leaves the station `left` at `time`, when machine `on` has run it for `run` hours by its `clock`."""
+) -> float:
+    """The job leaves the station `left` at `time`, where machine `on` ran it for `run` hours. Returns its arrival."""
     job = state.jobs[number]
     if left >= 0 and job.detour_stop == 0:
         station = floor.stations[left]
@@ -225,17 +242,18 @@ def _send_on(
         if number < len(state.finish):
             state.finish[number] = time
             state.run[0].unfinished -= 1
-        return
+        return np.inf
     task = floor.tasks[job.task]
     station = floor.stations[task.station]
     if not station.outside:
         if task.batches > 1 and run > 0:
             # The lot goes ahead as early as lets the next machine run it without waiting for a batch.
             lead = min(run, task.hours * _ratio(floor, jobs, state, number)) * (1 - 1 / task.batches)
-            job.last_batch, time = time, _moment(floor, state, on, clock - lead)
+            job.last_batch, time = time, _moment(floor, state, on, _worked(floor, state, on, time) - lead)
         move = task.move + _draw(floor, jobs, state, number, _MOVE, station.moves, station.moves_stop)
         time = _after(floor, state, station.machines, time, move) if move > 0 else time
     _push(state, time, _ARRIVE, number)
+    return time
 
 
 @_step
@@ -296,7 +314,7 @@ def _push(state: State, time: float, kind: int, which: int) -> None:
         state.run[0].full = 1
         return
     state.run[0].events += 1
-    while at > 0 and (time, code) < (events[(at - 1) >> 1].time, events[(at - 1) >> 1].code):
+    while at > 0 and _later(events[(at - 1) >> 1], time, code):
         events[at] = events[(at - 1) >> 1]
         at = (at - 1) >> 1
     events[at].time, events[at].code = time, code
@@ -307,8 +325,8 @@ def _pop(state: State) -> int:
     state.run[0].events -= 1
     events, size, at, code = state.events, state.run[0].events, 0, state.events[0].code
     while 2 * at + 1 < size:
-        child = 2 * at + 1 + _sooner(events[2 * at + 2], events[2 * at + 1])
-        if not _sooner(events[child], events[size]):
+        child = 2 * at + 1 + _later(events[2 * at + 1], events[2 * at + 2].time, events[2 * at + 2].code)
+        if not _later(events[size], events[child].time, events[child].code):
             break
         events[at], at = events[child], child
     events[at] = events[size]
@@ -316,8 +334,8 @@ def _pop(state: State) -> int:
 
 
 @_step
-def _sooner(one: Any, other: Any) -> bool:
-    return bool((one.time < other.time) | ((one.time == other.time) & (one.code < other.code)))
+def _later(event: Any, time: float, code: int) -> bool:
+    return bool((event.time > time) | ((event.time == time) & (event.code > code)))
 
 
 @_step

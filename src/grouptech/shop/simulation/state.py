@@ -13,10 +13,11 @@ def _layout(whole: str, real: str = "") -> np.dtype[np.void]:
     return np.dtype(fields, align=True)
 
 
-JOB = _layout("task next detour detour_stop visit ahead behind", "order ready last_batch left labour")
+JOB = _layout("task next detour detour_stop visit ahead behind frees", "order ready last_batch left labour")
 """`task` is the one that it is bound for, `next` the next of its routing, and `visit` counts its tasks.
 
 A queue is a ring of jobs, linked by `ahead` and `behind` through a head, which is a further row for each station.
+`frees` is the machine that it leaves at the very moment of its arrival, which saves an event.
 `left` and `labour` are the hours that remain of a task that was cut short.
 `last_batch` is when the task before ends, if the lot has gone ahead of that.
 """

@@ -51,8 +51,8 @@ def play_settings(settings: Sequence[Setting], demand: float, seed: int, precisi
     """All get the same lots and the same draws. `precision` is the interval's half-width, as a share of the mean."""
     trials = [Trial.of(setting, demand) for setting in settings]
     pace = demand * max(setting.rates[setting.task_routes].sum() for setting in settings)
-    budget = _BUDGET * min(PRECISION / precision, 10)
-    longest = min(budget / _FEWEST, _LONGEST) / pace
+    budget = _BUDGET * min(PRECISION / precision, 3) ** 2
+    longest = min(max(budget / _FEWEST / pace, 10 * max(map(_passage, settings))), _LONGEST / pace)
     longest = min(longest, CYCLE * (CYCLES - 1) * 0.7) if settings[0].model.shifts else longest
     stretch = 1
     while True:
