@@ -5,6 +5,7 @@ from sklearn.metrics import calinski_harabasz_score, pairwise_distances
 
 from grouptech.algorithms.cluster_metrics import calinski_harabasz
 from grouptech.algorithms.feature_selection.clustering import place_signals, self_organise
+from grouptech.algorithms.feature_selection.pairs import _screen
 from grouptech.algorithms.feature_selection.validation import Observations
 
 
@@ -57,3 +58,23 @@ def test_folds_hold_out_each_row_once_and_keep_near_copies_together():
     assert (held.sum(axis=0) == 1).all()
     # Dealt at random, every order would be in all five folds.
     assert np.mean([len(set(held.argmax(axis=0)[orders == order])) for order in range(30)]) < 2
+
+
+def test_the_screen_of_pairs_is_that_of_their_cross_tables():
+    rng = np.random.default_rng(0)
+    cells = (rng.random((7, 90)) ** 2 * np.arange(1, 8)[:, None]).astype(np.uint8) * np.uint8(2)
+    residual = rng.normal(size=90) + 3 * (cells[3] == cells[5])
+
+    def explained(keys):
+        return sum(residual[keys == key].sum() ** 2 / (keys == key).sum() for key in set(keys)), len(
+            set(keys)
+        )
+
+    strengths = _screen(cells, residual)
+    for j, k in zip(*np.triu_indices(7, 1), strict=True):
+        squares, freedom = np.subtract(
+            explained(cells[j] * 100.0 + cells[k]), np.add(explained(cells[j]), explained(cells[k]))
+        )
+        assert strengths[j, k] == pytest.approx(
+            max(max(squares, 0) ** 0.5 - max(freedom + 1, 1) ** 0.5, 0), abs=1e-3
+        )

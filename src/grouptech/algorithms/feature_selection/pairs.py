@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from grouptech.algorithms.feature_selection.binning import BINS, GAP, Codes
+from grouptech.algorithms.feature_selection.binning import BINS, GAP, Codes, Singles
 from grouptech.algorithms.feature_selection.signals import Pair, Signals, without_extremes
 from grouptech.algorithms.feature_selection.stepwise import pick_stepwise
 from grouptech.core.arrays import Flags, Floats, Ints
@@ -45,8 +45,8 @@ def find_pairs(
 
     pairs: list[Pair] = []
     while len(pairs) < _MOST_PAIRS and residual.var() > _LEAST_GAIN:
-        strengths, part = np.zeros((len(cells), len(cells))), residual[: len(sample)]
-        _screen(cells, (part - part.mean()) / (part.std() or 1), strengths)
+        part = residual[: len(sample)]
+        strengths = _screen(cells, (part - part.mean()) / (part.std() or 1))
         leaders = np.argsort(-strengths.max(axis=1), kind="stable")[:5]
         tried = (screened[[j, strengths[j].argmax()]] for j in leaders if strengths[j].any())
         fits = (
@@ -115,34 +115,58 @@ def _means(cells: Ints, values: Floats) -> Floats:
     return means
 
 
-@kernel(error_model="numpy")
-def _screen(cells: Codes, residual: Floats, strengths: Floats) -> None:
+def _screen(cells: Codes, residual: Floats) -> Floats:
     """Above the diagonal: how far a pair's interaction sum of squares exceeds chance, as √χ² − √df."""
-    sums, counts = np.zeros(_MOST_LEVELS**2), np.zeros(_MOST_LEVELS**2)
+    starts = np.append(0, (cells.max(axis=1).astype(np.int64) + 1).cumsum())
+    marks = np.zeros((cells.shape[1], starts[-1]), np.uint8)
+    sums, counts = np.empty((2, starts[-1]))
+    for own, start, end in zip(cells, starts, starts[1:], strict=False):
+        marks[np.arange(len(own)), start + own] = 1
+        sums[start:end], counts[start:end] = np.bincount(own, residual), np.bincount(own)
+    alone = np.add.reduceat(sums**2 / np.maximum(counts, 1), starts[:-1])
+    levels = np.add.reduceat(counts > 0, starts[:-1], dtype=np.float64)
+    strengths = np.zeros((len(cells), len(cells)))
+    _cross(marks, starts, residual.astype(np.float32), sums, counts, alone, levels, strengths)
+    return strengths
 
-    def explained(used: int) -> tuple[float, int]:
-        squares, filled = 0.0, 0
-        for cell in range(used):
-            if counts[cell]:
-                squares += sums[cell] ** 2 / counts[cell]
-                filled += 1
-                sums[cell] = counts[cell] = 0
-        return squares, filled
 
-    widths, alone, levels = np.zeros(len(cells), np.int64), np.zeros(len(cells)), np.zeros(len(cells))
-    for j in range(len(cells)):
-        for row in range(len(residual)):
-            sums[cells[j, row]] += residual[row]
-            counts[cells[j, row]] += 1
-            widths[j] = max(widths[j], cells[j, row] + 1)
-        alone[j], levels[j] = explained(widths[j])
-    for j in range(len(cells)):
-        for k in range(j + 1, len(cells)):
-            first, second, width = cells[j], cells[k], np.uint64(widths[k])
+@kernel(fastmath={"contract"}, error_model="numpy")
+def _cross(
+    marks: Codes,
+    starts: Ints,
+    residual: Singles,
+    sums: Floats,
+    counts: Floats,
+    alone: Floats,
+    levels: Floats,
+    strengths: Floats,
+) -> None:
+    """`marks` is rows by the cells of all signals, end to end. A sum of rows crosses one signal with all later ones."""
+    for j in range(len(strengths) - 1):
+        first, later = starts[j], starts[j + 1]
+        rest_sums, rest_counts = sums[later:].copy(), counts[later:].copy()
+        width = len(rest_sums)
+        squares, filled = np.zeros(width), np.zeros(width)
+        # The commonest cell is what the others leave.
+        commonest = first + counts[first:later].argmax()
+        for cell in range(first, later):
+            if cell == commonest:
+                continue
+            own_sums, own_counts = np.zeros(width, np.float32), np.zeros(width, np.float32)
             for row in range(len(residual)):
-                cell = first[row] * width + second[row]
-                sums[cell] += residual[row]
-                counts[cell] += 1
-            squares, filled = explained(widths[j] * widths[k])
-            freedom = max(filled - levels[j] - levels[k] + 1, 1)
-            strengths[j, k] = max(max(squares - alone[j] - alone[k], 0) ** 0.5 - freedom**0.5, 0)
+                if marks[row, cell]:
+                    line, value = marks[row, later:], residual[row]
+                    for at in range(width):
+                        own_sums[at] += value * np.float32(line[at])
+                        own_counts[at] += np.float32(line[at])
+            for at in range(width):
+                squares[at] += own_sums[at] ** 2 / max(own_counts[at], np.float32(1))
+                filled[at] += own_counts[at] > 0
+                rest_sums[at] -= own_sums[at]
+                rest_counts[at] -= own_counts[at]
+        for k in range(j + 1, len(strengths)):
+            joint, freedom = -alone[j] - alone[k], 1 - levels[j] - levels[k]
+            for at in range(starts[k] - later, starts[k + 1] - later):
+                joint += squares[at] + rest_sums[at] ** 2 / max(rest_counts[at], 1)
+                freedom += filled[at] + (rest_counts[at] > 0)
+            strengths[j, k] = max(np.sqrt(max(joint, 0)) - np.sqrt(max(freedom, 1)), 0)
