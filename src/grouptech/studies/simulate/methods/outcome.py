@@ -180,13 +180,13 @@ class Outcome:
 
     @cached_property
     def loads(self) -> list[Estimate]:
-        """Of each station. An overloaded one has the load that arithmetic gives."""
-        setting, demand, samples = self.setting, self.trial.demand, self.samples
+        """Of each station: what arithmetic gives, times the work played over the work expected."""
+        work, expected = self.samples.work.T, self.samples.expected.T
         return [
-            Estimate(setting.loads[n] * demand, 0)
-            if self.trial.full_stations[n] or not samples.visits[:, n].any()
-            else Estimate.of(ratios(samples.work[:, n], samples.visits[:, n])).times(per_visit)
-            for n, per_visit in enumerate(setting.visits * demand / setting.capacity)
+            Estimate(load, 0)
+            if self.trial.full_stations[n] or not expected[n].any()
+            else Estimate.of(ratios(work[n], expected[n])).times(load)
+            for n, load in enumerate(self.setting.loads * self.trial.demand)
         ]
 
     @property

@@ -46,6 +46,8 @@ class Sample(NamedTuple):
     visits: Floats
     wait: Floats
     work: Floats
+    expected: Floats
+    """The work that these very lots bring on average."""
     staffed: Floats
     """By station."""
     halves: Floats
@@ -114,6 +116,7 @@ def replicate(setting: Setting, floor: Floor, lots: Lots, blocked: Flags) -> tup
         lots=totals(family, by_part[0], width),
         lead=totals(family, by_part[1], width),
         labour=totals(family[task_part], sums["labour"], width),
+        expected=setting.by_station(sums["visits"] * (setting.tasks.hours + setting.setups)) / setting.uptime,
         staffed=setting.by_station(sums["labour"]),
         **{name: setting.by_station(sums[name]) for name in ("visits", "wait", "work")},
         halves=np.array([half.sum() / max(len(half), 1) for half in halves]),

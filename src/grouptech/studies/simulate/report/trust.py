@@ -11,7 +11,11 @@ from grouptech.studies.simulate.report.words import duration, overloads
 
 
 def trust(found: Comparison) -> list[str]:
-    return [text for text in (_log(found), _gains(found), _purchases(found), _chance(found)) if text]
+    return [
+        text
+        for text in (_log(found), _gains(found), _purchases(found), _operators(found), _chance(found))
+        if text
+    ]
 
 
 def _log(found: Comparison) -> str:
@@ -80,6 +84,18 @@ def _purchases(found: Comparison) -> str:
         _("The plan has more copies than today of {names}, which would help without cells too.", names=names)
         if names
         else ""
+    )
+
+
+def _operators(found: Comparison) -> str:
+    today, plan = found.scenarios[0], found.find("plan")
+    if plan is None or (plan.operators or np.inf) >= (today.operators or 0):
+        return ""
+    return _(
+        "The plan needs fewer operators only if each can work every machine of the cell. On average, {plan:.1f} are "
+        "at work in the plan, and {today:.1f} today.",
+        plan=sum(team.busy.mean for team in plan.teams),
+        today=sum(team.busy.mean for team in today.teams),
     )
 
 
