@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from rich.cells import cell_len
 
 import grouptech.report.grids
 import grouptech.report.svg  # noqa: F401 (both register their kinds of chart)
@@ -17,27 +16,30 @@ from grouptech.core.messages import LANGUAGE, _, using
 from grouptech.report.columns import Table
 from grouptech.report.content import Content
 from grouptech.report.figures import figure
+from grouptech.report.paper import fit_tables, is_repeated, picture_height
 from grouptech.report.values import decision_of, input_lines, shown_metrics, source_line
-
-# Paper is counted in lines of a table. A page holds 70; some are lost where a picture starts a new one.
-_AFTER_DECISION, _HEADING, _LONGEST_FIRST, _LONGEST_OTHER = 7 * 58, 9, 200, 70
-_PIXELS_A_LINE, _TALLEST, _EXCERPT = 18, 900, 22
 
 
 def as_page(result: Content) -> str:
     with using(LANGUAGE, result.language):
-        charts = [{"chart": chart, "figure": figure(chart)} for chart in result.charts]
+        charts: list[dict[str, Any]] = [{"chart": chart, "figure": figure(chart)} for chart in result.charts]
         tables = [Table(result, name) for name, table in result.tables.items() if table.height]
-        _fit_on_paper(result, [table for table in tables if not table.label.technical], charts)
+        pictures = [item for item in charts if not item["chart"].technical]
+        heights = [item["figure"]["layout"]["height"] for item in pictures]
+        fit_tables([table for table in tables if not table.label.technical], heights, result.notes)
+        decision, caption = decision_of(result), pictures[0]["chart"].caption if pictures else ""
         return (
             _templates()
             .get_template("report.html")
             .render(
                 _=_,
                 result=result,
-                decision=decision_of(result),
+                decision=decision,
+                picture_height=picture_height(decision, result.headline, caption),
+                repeated=is_repeated(heights),
                 metrics=shown_metrics(result),
                 charts=charts,
+                pictures=pictures,
                 tables=tables,
                 inputs=input_lines(result),
                 sources=source_line(result),
@@ -46,18 +48,6 @@ def as_page(result: Content) -> str:
                 version=__version__,
             )
         )
-
-
-def _fit_on_paper(result: Content, tables: list[Table], charts: list[dict[str, Any]]) -> None:
-    """The tables share what the pictures and notes leave of eight pages. The first holds the decision."""
-    heights = [item["figure"]["layout"]["height"] for item in charts if not item["chart"].technical]
-    room = _AFTER_DECISION - sum(min(height, _TALLEST) / _PIXELS_A_LINE + 4 for height in heights[1:])
-    room -= sum(1.2 + cell_len(note) / 80 for note in result.notes) + _HEADING * len(tables)
-    # From the last, so that the first gets what the others do not need.
-    for place, table in reversed(list(enumerate(tables))):
-        lines = table.shorten(min(room / (place + 2), _LONGEST_OTHER) if place else min(room, _LONGEST_FIRST))
-        # Of a table that cannot be whole, the top is enough.
-        room -= table.shorten(min(lines, _EXCERPT)) if place and table.printed_rows < table.height else lines
 
 
 def as_notebook_frame(result: Content) -> str:

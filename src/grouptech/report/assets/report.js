@@ -41,10 +41,7 @@ async function drawForPaper(chart) {
   const { height, images: [drawing] = [] } = figure.layout;
   picture.src = drawing?.source ?? (await Plotly.toImage(figure, { format: "svg", width: 900, height }));
   chart.closest("figure").append(picture);
-  // The names on a tall drawing can be read only on a page of its own.
-  if (drawing && height > 1000 && chart.closest(".decision")) {
-    chart.closest(".decision").after(Object.assign(picture.cloneNode(), { className: "paper whole" }));
-  }
+  if (chart.closest(".decision")) document.querySelector(".whole")?.setAttribute("src", picture.src);
 }
 
 (async () => {

@@ -1,5 +1,7 @@
 """Itemsets and rules as tables, a chart and a headline."""
 
+from typing import Any
+
 import polars as pl
 
 from grouptech.algorithms.itemsets.frequent import Itemsets, Rules
@@ -35,7 +37,7 @@ def rules_result(found: Itemsets, rules: Rules, names: pl.Series, min_count: int
     return AssociationRules(
         study="mine",
         title=_("Items that go together"),
-        headline=_headline(rule_table, rules),
+        headline=_headline(rule_table),
         metrics={
             "rules": rule_table.height,
             "itemsets": itemsets.height,
@@ -51,11 +53,15 @@ def rules_result(found: Itemsets, rules: Rules, names: pl.Series, min_count: int
     )
 
 
-def _headline(table: pl.DataFrame, rules: Rules) -> str:
+def _best(rules: pl.DataFrame) -> dict[str, Any]:
+    """The rule that holds in the most transactions beyond what chance would give."""
+    return rules.row((rules["count"] * (1 - 1 / rules["lift"])).arg_max() or 0, named=True)
+
+
+def _headline(table: pl.DataFrame) -> str:
     if table.is_empty():
         return _("No rule reaches these thresholds. Lower --min-support or --min-confidence.")
-    # The rule that holds in the most transactions beyond what chance would give.
-    best = table.row(int((rules.count * (1 - 1 / rules.lift)).argmax()), named=True)
+    best = _best(table)
     return sentences(
         ngettext("{count:,} rule was found.", "{count:,} rules were found.", table.height),
         _(
@@ -96,7 +102,7 @@ def _decision(rules: pl.DataFrame, total: int, items: int) -> Decision:
         return Decision(
             _("Do not act on these rules: they say little more than which items are common."), figures, trust
         )
-    best = telling.sort(pl.col("count") * (1 - 1 / pl.col("lift"))).row(-1, named=True)
+    best = _best(telling)
     return Decision(
         _("With {items}, plan for {item} too.", items=listing(best["if"]), item=best["then"]), figures, trust
     )

@@ -36,7 +36,9 @@ class Readings(NamedTuple):
             if reason in ("ignored", "identifier") and names_lots(header):
                 lots = self.sheet.text(header).fill_null("").rank("dense")
                 if _FEWEST_LOTS <= lots.n_unique() <= len(lots) / 2:
-                    note(_('Rows with the same "{header}" were held out together.', header=header))
+                    note(
+                        _('Rows with the same "{header}" were kept back together in the test.', header=header)
+                    )
                     return lots.to_numpy().astype(np.int64)
         return None
 

@@ -58,7 +58,7 @@ def make_plan(shop: Shop, brief: Brief) -> Outcome:
     for machine in np.flatnonzero(split).tolist() if plan.cell_count else ():
         plan = split_machine(plan, machine, spare_stay_out=brief.max_copies is not None)
     if split.any():
-        note(_("Split into one copy for each cell that needs it: {names}.", names=listing(shop.named(split))))
+        note(_("Each cell that needs one of these gets its own: {names}.", names=listing(shop.named(split))))
     asked = brief.max_copies if brief.allocates else brief.rules.max_size
     return replace(outcome, plan=plan, limit=asked or outcome.limit, proved=proved)
 

@@ -21,8 +21,8 @@ def decision(
     plan = layout.plan
     return Decision(
         _instead(plan, tables) if outcome.remedies else _recommendation(plan, brief, outcome, scores, tables),
-        list(_figures(layout, scores))[:4],
-        [_on_families(outcome), _on_size(outcome, scores), _on_moves(plan), _on_loads(plan)],
+        list(_figures(layout, scores))[:4] if plan.cell_count else _without_cells(plan, outcome, tables),
+        [_on_families(outcome), _on_size(plan, outcome, scores), _on_moves(plan), _on_loads(plan)],
     )
 
 
@@ -97,7 +97,26 @@ def _figures(layout: Layout, scores: Scores) -> Iterator[KeyFigure]:
         busiest = spoken_machine(layout.full_names(np.nanargmax(loads(plan), keepdims=True))[0])
         yield KeyFigure(_("Highest load"), f"{peak:.0%}", busiest)
     largest = _("machines in the largest: {count}", count=plan.physical_sizes.max(initial=0))
-    yield KeyFigure(_("Cells"), str(plan.cell_count), largest if plan.cell_count else "")
+    yield KeyFigure(_("Cells"), str(plan.cell_count), largest)
+
+
+def _without_cells(plan: Plan, outcome: Outcome, tables: dict[str, pl.DataFrame]) -> list[KeyFigure]:
+    figures = []
+    if found := outcome.structure:
+        chance = _("{share:.0%} by chance", share=found.shuffled)
+        figures.append(KeyFigure(_("Moves that cells could keep inside"), f"{found.kept:.0%}", chance))
+    for name, title in (
+        ("virtual_cells", _("Moves in virtual cells")),
+        ("segments", _("Moves on the busiest shared route")),
+    ):
+        if name in tables:
+            shares = tables[name]["move_share"]
+            figures.append(KeyFigure(title, f"{shares[0] if name == 'segments' else shares.sum():.0%}"))
+    sizes = [
+        KeyFigure(_("Parts"), f"{len(plan.families):,}"),
+        KeyFigure(_("Machines"), f"{plan.copies.sum():,}"),
+    ]
+    return [*figures, *sizes][:4]
 
 
 def _on_families(outcome: Outcome) -> str:
@@ -117,7 +136,7 @@ def _on_families(outcome: Outcome) -> str:
     return text.format(kept=found.kept, chance=found.shuffled)
 
 
-def _on_size(outcome: Outcome, scores: Scores) -> str:
+def _on_size(plan: Plan, outcome: Outcome, scores: Scores) -> str:
     shares = {limit: trial.inside_share or 0 for limit, trial in outcome.curve.items()}
     if outcome.remedies or outcome.limit not in shares or len(shares) < 2:
         return (
@@ -131,11 +150,17 @@ def _on_size(outcome: Outcome, scores: Scores) -> str:
         limit=outcome.limit,
         share=shares[outcome.limit],
         others=listing(
-            _("{limit} would keep {share:.0%}", limit=limit, share=shares[limit]) for limit in near
+            _("{limit} did no better", limit=limit)
+            if limit > outcome.limit and round(shares[limit], 2) <= round(shares[outcome.limit], 2)
+            else _("{limit} would keep {share:.0%}", limit=limit, share=shares[limit])
+            for limit in near
         ),
     )
     same = np.isclose(shares[outcome.limit], scores["inside_share"] or 0)
-    return sentences(text, "" if same else _("That is before any machine is bought or split."))
+    if not same:
+        return sentences(text, _("That is before any machine is bought or split."))
+    larger = plan.physical_sizes.max(initial=0) > outcome.limit
+    return sentences(text, _("A second machine of the same kind comes on top.") * bool(larger))
 
 
 def _on_moves(plan: Plan) -> str:

@@ -33,7 +33,11 @@ class Today:
                 )
             )
         if any(modules[bus] for bus in search.buses):
-            note(_("The buses are set aside in today's architecture too, so that both are scored alike."))
+            note(
+                _(
+                    "Components that serve the whole product are set aside today too, so that both are scored alike."
+                )
+            )
         keys = [(modules[member] is None, modules[member] or names[member]) for member in members]
         numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
         return cls(

@@ -12,6 +12,8 @@ from grouptech.studies.modules.methods.proposal import Proposal
 from grouptech.studies.modules.methods.today import Today
 from grouptech.studies.modules.report.headline import is_comparable, is_weak, worth_standardising
 
+_WORTH_REGROUPING = 0.1
+
 
 def decision(proposal: Proposal, family: Family | None, today: Today | None) -> Decision:
     today = today if today and is_comparable(today) else None
@@ -32,6 +34,8 @@ def _recommendation(proposal: Proposal, today: Today | None) -> str:
         return _("Keep today's modules.")
     if new.count < 2 or not (new.dsm.strengths > 0).any() or is_weak(new):
         return _("Do not divide the product on these interactions alone.")
+    if today and new.cost > (1 - _WORTH_REGROUPING) * today.architecture.cost:
+        return _("Keep today's modules until a redesign is due: regrouping gains little.")
     if today:
         return _("Regroup the product into {count:,} modules.", count=new.count)
     return _("Divide the product into {count:,} modules.", count=new.count)

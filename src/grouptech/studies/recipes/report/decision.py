@@ -12,6 +12,8 @@ from grouptech.studies.recipes.methods.campaign import Campaign
 from grouptech.studies.recipes.report.headline import ENOUGH, Tables, limits_text
 from grouptech.studies.recipes.report.statements import number
 
+_FIRM = 0.75
+
 
 def decision(
     findings: Findings, tables: Tables, figures: Mapping[str, Any], campaign: Campaign | None
@@ -22,14 +24,15 @@ def decision(
     )
     return Decision(
         sentences(
-            _recommendation(findings, tables), _("Run the campaign in the order proposed.") if better else ""
+            _recommendation(findings, tables, figures),
+            _("Run the campaign in the order proposed.") if better else "",
         ),
         list(_figures(findings, figures, campaign, len(flagged)))[:4],
         [_on_test(findings), _on_firmness(findings), _on_flags(flagged, findings)],
     )
 
 
-def _recommendation(findings: Findings, tables: Tables) -> str:
+def _recommendation(findings: Findings, tables: Tables, figures: Mapping[str, Any]) -> str:
     tuning, count = findings.model.tuning, len(findings.model.overview)
     if "like" in tables and tables["like"].height:
         return _("Start from {name}, the nearest recipe.", name=tables["like"]["recipe"][0])
@@ -49,6 +52,8 @@ def _recommendation(findings: Findings, tables: Tables) -> str:
             "Run the recipes with {count} parameter sets, one for each family.",
             count,
         )
+    if figures.get("stability", 1) < _FIRM:
+        return _("Take these families as a rough guide only.")
     return ngettext("Manage the recipes as {count} family.", "Manage the recipes as {count} families.", count)
 
 

@@ -116,7 +116,7 @@ def _rule_labels() -> dict[str, Label]:
         "confidence": Label(_("Holds in"), "percent"),
         "lift": Label(_("Times as often as usual"), "hundredths", technical=True),
         "count": Label(_("Past steps")),
-        "examples": Label(_("Seen in")),
+        "examples": Label(_("Seen in"), technical=True),
         "example": Label(_("Example")),
         "coverage": Label(_("Steps that a rule applies to"), "percent"),
         "distinct_steps": Label(_("Distinct past steps"), about=_("Steps with the same text count once.")),

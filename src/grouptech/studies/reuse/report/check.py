@@ -7,6 +7,7 @@ import polars as pl
 
 from grouptech.core.messages import _, listing, ngettext, sentences
 from grouptech.report import Bars, Label
+from grouptech.report.values import shortened
 from grouptech.studies.reuse.methods.master.checking import Finding, Kind
 from grouptech.studies.reuse.methods.rules.base import RuleBase
 from grouptech.studies.reuse.report import decisions
@@ -103,9 +104,8 @@ def _headline(findings: pl.DataFrame, rules: int) -> str:
     for row in findings.head(3).iter_rows(named=True):
         step = row["step"] and _("Step {step}", step=row["step"])
         place = listing(filter(None, [row.get("assembly"), step]))
-        first.append(
-            _("{place}: {problem}", place=place, problem=row["finding"]) if place else row["finding"]
-        )
+        finding = shortened(row["finding"], 200)
+        first.append(_("{place}: {problem}", place=place, problem=finding) if place else finding)
     return sentences(
         ngettext("There is {count:,} finding.", "There are {count:,} findings.", findings.height), *first
     )

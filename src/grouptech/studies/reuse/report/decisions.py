@@ -176,7 +176,7 @@ def on_suggestions(steps: pl.DataFrame, tools: int, learnt: int) -> Decision:
             _("The suggestions were learnt from {count:,} different past steps.", count=learnt),
             _(
                 "By their own odds, about {count:,.0f} of the {total:,} are right.",
-                count=steps["probability"].sum(),
+                count=int(steps["probability"].sum()),
                 total=steps["probability"].count(),
             ),
         ],

@@ -77,7 +77,7 @@ def master_result(masters: Mapping[str, tuple[MasterPlan, Sequence[Entry]]]) -> 
         metrics={**counts, "lines": len(masters)},
         tables={"operations": operations, "values": values, "wordings": wordings},
         data={"operations": operations, "values": values},
-        labels=labels() | _labels() | {"time": time_label(unit)},
+        labels=labels() | _labels(len(masters)) | {"time": time_label(unit)},
         decision=decisions.on_master(
             counts, operations, min(len(m.plans) for m, _entries in masters.values())
         ),
@@ -229,7 +229,7 @@ def _wording_rows(operation: Operation | None) -> Iterator[Row]:
         )
 
 
-def _labels() -> dict[str, Label]:
+def _labels(lines: int) -> dict[str, Label]:
     correcting = _(
         'Correct any cell up to the time, or add a row, and add the workbook with --master. Under "When", '
         'write words of a bill line, joined by "and", "or" and "not"; or "always" or "never". Leave the ID as it is.'
@@ -246,7 +246,7 @@ def _labels() -> dict[str, Label]:
         "optional": Label(_("Switched by the bill")),
         "unexplained": Label(_("Unexplained")),
         "lines": Label(_("Product lines")),
-        "line": Label(_("Product line")),
+        "line": Label(_("Product line"), technical=lines == 1),
         "when": Label(_("When")),
         "slot": Label(_("Placeholder")),
         "id": Label(_("ID"), technical=True),
