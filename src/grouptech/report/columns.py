@@ -18,7 +18,13 @@ _MOST_ROWS, _MOST_CELLS, _MOST_COLUMNS, _MOST_ITEMS, _MOST_TEXT = 500, 6000, 60,
 _PAPER, _MARGIN = 108, 2
 _ONE_LINE, _LONGEST_WORD = 16, 20
 _WORD = re.compile(r"[^\s\u3000-\u9fff\uff00-\uffef]+")
+_CAPITAL = re.compile("[A-Z]")
 _FEWEST_ROWS = 3
+
+
+def letters(text: str) -> int:
+    """The width of a text. A Chinese character counts twice, and a capital is a little wider than the rest."""
+    return cell_len(text) + len(_CAPITAL.findall(text)) // 4
 
 
 @dataclass
@@ -31,7 +37,7 @@ class Column:
 
     @cached_property
     def lengths(self) -> list[int]:
-        return [cell_len(cell) for cell in self.cells]
+        return [letters(cell) for cell in self.cells]
 
     @property
     def wanted(self) -> int:
@@ -42,7 +48,7 @@ class Column:
     def least(self) -> int:
         """Words and short cells stay whole, and long text is not squeezed into a ribbon."""
         longest, title = max(self.lengths), self.label.title
-        word = max(map(len, _WORD.findall(" ".join(self.cells))), default=0)
+        word = max(map(letters, set(_WORD.findall(" ".join(self.cells)))), default=0)
         body = longest if self.numeric or longest <= _ONE_LINE else max(word, 2 * math.isqrt(longest), 12)
         # A title is bold, and may take three lines.
         head = 1.15 * max(cell_len(title) / 3 + 1, 4, *map(len, _WORD.findall(title)))

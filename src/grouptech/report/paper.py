@@ -3,9 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from rich.cells import cell_len
-
-from grouptech.report.columns import Table
+from grouptech.report.columns import Table, letters
 from grouptech.report.content import Decision
 
 # In lines of a table. A page holds 70; some are lost where a picture starts a new one.
@@ -15,8 +13,8 @@ _FIRST, _OTHER = (200, 65), (70, 22)
 _PIXELS_A_LINE, _TALLEST = 18, 900
 
 
-def _lines(text: str, letters: int) -> int:
-    return math.ceil(cell_len(text) / letters)
+def _lines(text: str, width: int) -> int:
+    return math.ceil(letters(text) / width)
 
 
 def picture_height(decision: Decision, headline: str, caption: str) -> int:
