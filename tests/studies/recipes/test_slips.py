@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import grouptech as gt
-from benchmarks.planted_table import planted_settings, planted_wide
+from benchmarks.planted_table import planted_settings, planted_table, planted_wide
 from benchmarks.recipe_settings import with_slips
 from grouptech.studies.recipes.methods.limits import Limits
 from grouptech.studies.recipes.methods.relations import Relations
@@ -162,3 +162,8 @@ def test_a_far_value_withholds_the_settings_only_where_they_depend_on_it(tmp_pat
     ).recipes
     assert placed["gain"].to_list() == [100 if reactor == "A" else None for reactor in table["reactor"]]
     assert placed["flag"].null_count() == 0
+
+
+def test_in_many_loose_columns_few_values_are_taken_for_slips():
+    flags = gt.group_recipes(planted_table(1500, 30, subspace=(8, 14))[0]).recipes["flag"]
+    assert (flags == "odd_value").sum() < 0.025 * len(flags)

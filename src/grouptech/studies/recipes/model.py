@@ -149,6 +149,7 @@ class Model:
                 (vars(relations.terms).values(), (terms,)),
                 ([relations.precision], (terms, terms)),
                 ([relations.densities], (len(relations.wide), len(RESIDUALS))),
+                ([relations.thresholds], (len(relations.wide), 2)),
             ]
             used.update(relations.terms.columns.tolist())
         return (

@@ -20,8 +20,9 @@ _TEN = math.log(10)
 _FEWEST, _MOST_RECIPES, _MOST_WIDE, _MOST_OTHERS = 20, 2000, 100, 48
 _FOLDS, _BLOCK = 10, 2000
 # A slip must be so many times likelier than the value as typed, and more where over this share would be flagged.
-_ODDS, _BUDGET = 20, 0.04
-RESIDUALS = np.linspace(-12, 12, 481)
+_ODDS, _BUDGET = math.log(20), 0.04
+_STEP, _REACH = 0.05, 240
+RESIDUALS = np.arange(-_REACH, _REACH + 1) * _STEP
 _LEAST_BLUR = 0.12
 _RIDGE = 2
 
@@ -75,8 +76,8 @@ class Relations:
     """The inverse of the terms' correlations."""
     densities: Floats
     """Wide columns by `RESIDUALS`: the log density of the logs of value / expectation, on held-out recipes."""
-    threshold: Floats
-    """The log likelihood ratio above which a slip is suspected."""
+    thresholds: Floats
+    """Wide columns by too small and too large: the log likelihood ratio above which a slip is suspected."""
 
     @classmethod
     def of(
@@ -93,21 +94,22 @@ class Relations:
         if not wide:
             return None
         terms = Terms.of(features, values, wide)
-        found = cls(terms, np.eye(len(terms.columns)), np.empty((len(wide), 0)), np.log([_ODDS]))
-        points, slips = found._points(values), np.zeros((len(values), len(wide)), bool)
+        found = cls(terms, np.eye(len(terms.columns)), np.empty((len(wide), 0)), np.empty((len(wide), 2)))
+        points, odds = found._points(values), np.zeros((len(values), len(wide)))
         # The table's own slips would blur the relations, so each round leaves out those of the last.
         for _round in range(3):
-            found, residuals, stretches = found._refitted(points, slips)
-            odds = np.column_stack(
-                [_held_out_odds(*own) for own in zip(residuals.T, stretches.T, strict=True)]
-            )
-            slips = odds > found.threshold
+            found, residuals, stretches = found._refitted(points, odds > _ODDS)
+            for term, (own, stretch) in enumerate(zip(residuals.T, stretches.T, strict=True)):
+                odds[:, term], found.thresholds[term] = _tested(own, stretch)
         spare = max(_BUDGET - far.mean(), _BUDGET / 3)
-        threshold = np.maximum(found.threshold, np.quantile(odds.max(axis=1), 1 - spare, method="higher"))
+        # Each column is one more chance of a false alarm.
+        threshold = max(
+            _ODDS, math.log(4 * len(wide)), np.quantile(odds.max(axis=1), 1 - spare, method="higher")
+        )
         # A plain slip must not vouch for itself or the next; a doubtful one may be the tail of the sound values.
         sound = np.where(odds > threshold + _TEN, np.nan, residuals / stretches)
-        densities = np.log([_kernels(RESIDUALS, own).sum(axis=1) for own in sound.T])
-        return replace(found, densities=densities, threshold=threshold)
+        densities = np.array([_log_density(own) for own in sound.T])
+        return replace(found, densities=densities, thresholds=np.maximum(found.thresholds, threshold))
 
     @property
     def wide(self) -> Ints:
@@ -120,8 +122,9 @@ class Relations:
             rows = slice(start, start + _BLOCK)
             residuals, stretches = self._residuals(self._points(values[rows]))
             expected[rows] = values[rows, self.wide] / np.exp(residuals)
-            for term, density in enumerate(self.densities):
-                evidence[rows, term] = _odds(density, residuals[:, term], stretches[:, term]) - self.threshold
+            for term, (own, stretch) in enumerate(zip(residuals.T, stretches.T, strict=True)):
+                threshold = self.thresholds[term, (own > 0).astype(int)]
+                evidence[rows, term] = _odds(self.densities[term], own, stretch) - threshold
         return Expectation(expected, evidence)
 
     def _points(self, values: Floats) -> Floats:
@@ -190,13 +193,15 @@ def _completed(points: Floats, precision: Floats, count: int) -> tuple[Floats, F
     return filled, certainty
 
 
-def _kernels(at: Floats, residuals: Floats) -> Floats:
+def _log_density(residuals: Floats) -> Floats:
     """A kernel of Student's t around each residual. Unlike one bell, their sum knows skew and second set points."""
     known = residuals[~np.isnan(residuals)]
     blur = max(_LEAST_BLUR, 0.75 * float(np.median(np.abs(known))))
-    bases = 1 + ((at[:, None] - known) / blur) ** 2 / 4
-    kernels: Floats = 1 / (bases * bases * np.sqrt(bases))
-    return kernels
+    counts = np.bincount(
+        np.round(known / _STEP).clip(-_REACH, _REACH).astype(int) + _REACH, minlength=len(RESIDUALS)
+    )
+    kernel = (1 + (np.arange(-2 * _REACH, 2 * _REACH + 1) * _STEP / blur) ** 2 / 4) ** -2.5
+    return np.log(np.convolve(kernel, counts, "valid"))
 
 
 def _odds(density: Floats, residuals: Floats, stretches: Floats, own: float = 0) -> Floats:
@@ -208,5 +213,14 @@ def _odds(density: Floats, residuals: Floats, stretches: Floats, own: float = 0)
     return np.nan_to_num(odds)
 
 
-def _held_out_odds(residuals: Floats, stretches: Floats) -> Floats:
-    return _odds(np.log(_kernels(RESIDUALS, residuals / stretches).sum(axis=1)), residuals, stretches, own=1)
+def _tested(residuals: Floats, stretches: Floats) -> tuple[Floats, Floats]:
+    """Each residual's odds without its own say, and the thresholds for values that are too small and too large.
+
+    Where not even a typical slip stands out, the few alarms would all be chance, and none is raised.
+    """
+    residuals = np.round(residuals / stretches / _STEP) * _STEP * stretches
+    density, given = _log_density(residuals / stretches), ~np.isnan(residuals)
+    typical = [np.median(_odds(density, residuals + step, stretches)[given]) for step in (-_TEN, _TEN)]
+    thresholds = np.where(np.greater(typical, _ODDS), _ODDS, np.inf)
+    is_judged = np.isfinite(thresholds)[(residuals > 0).astype(int)]
+    return _odds(density, residuals, stretches, own=1) * is_judged, thresholds
