@@ -12,6 +12,7 @@ ROOT = Path(__file__).resolve().parents[1]
 DEMOS = {
     "cells": "cells",
     "layout": "layout",
+    "simulate": "simulate",
     "modules": "modules",
     "recipes": "recipes",
     "forecast": "forecast",

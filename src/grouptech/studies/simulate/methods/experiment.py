@@ -83,7 +83,7 @@ def play_settings(settings: Sequence[Setting], demand: float, seed: int, precisi
 
 
 def _warm_up(trial: Trial) -> float:
-    """Three relaxation times of the slowest queue, as heavy traffic gives them (Whitt 1989), and two passages."""
+    """Three relaxation times of the slowest queue, as heavy traffic gives them, and two passages."""
     setting, assumed = trial.setting, trial.setting.model.assumptions
     hours, rates = setting.tasks.hours + setting.setups, setting.rates[setting.task_routes]
     work = setting.by_station(rates * hours).clip(1e-300)
