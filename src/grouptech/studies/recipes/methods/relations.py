@@ -60,7 +60,7 @@ class Terms:
         ties = np.abs(points[:, len(wide) :].T @ points[:, : len(wide)]).max(axis=1) / len(points)
         best = np.argsort(-ties.round(9), kind="stable")[: min(_MOST_OTHERS, len(points) // 5)]
         kept = np.append(np.arange(len(wide)), len(wide) + best[ties[best] > 2 / len(points) ** 0.5])
-        return cls(*(part[kept] for part in (raw.columns, levels, shifts, centres, scales)))
+        return cls(raw.columns[kept], levels[kept], shifts[kept], centres[kept], scales[kept])
 
     def points(self, values: Floats) -> Floats:
         own = values[:, self.columns]
@@ -174,7 +174,9 @@ def _others(
         if index in wide or len(filled) < _FEWEST or (least := filled.min()) == filled.max():
             continue
         if feature.type == "nominal":
-            yield from ((index, level, 0) for level in np.flatnonzero(np.bincount(filled.astype(int)) >= 5))
+            yield from (
+                (index, float(level), 0) for level in np.flatnonzero(np.bincount(filled.astype(int)) >= 5)
+            )
         else:
             yield index, np.nan, 0 if least > 0 else np.quantile(filled[filled > least], 0.25) - 2 * least
 
@@ -201,7 +203,8 @@ def _log_density(residuals: Floats) -> Floats:
         np.round(known / _STEP).clip(-_REACH, _REACH).astype(int) + _REACH, minlength=len(RESIDUALS)
     )
     kernel = (1 + (np.arange(-2 * _REACH, 2 * _REACH + 1) * _STEP / blur) ** 2 / 4) ** -2.5
-    return np.log(np.convolve(kernel, counts, "valid"))
+    density: Floats = np.log(np.convolve(kernel, counts, "valid"))
+    return density
 
 
 def _odds(density: Floats, residuals: Floats, stretches: Floats, own: float = 0) -> Floats:

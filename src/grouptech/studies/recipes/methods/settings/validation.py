@@ -154,7 +154,7 @@ def _held_out(trials: list[_Trial], targets: Targets, folds: Folds, reach: float
     for trial, fold in zip(trials, folds.new, strict=True):
         owners, sets = _join(trial.members, targets.take(~fold), reach)
         own, given = targets.take(fold), sets[owners[trial.held_out]]
-        scores[:, fold] += [own.suited_by(given) & (trial.held_out >= 0), own.missed_by(given)]
+        scores[:, fold] += np.array([own.suited_by(given) & (trial.held_out >= 0), own.missed_by(given)])
     shares: Floats = (scores / np.sum(folds.new, axis=0))[:, folds.counted]
     return shares
 
