@@ -2,7 +2,7 @@
 
 import random
 import tempfile
-from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +10,7 @@ import polars as pl
 
 import grouptech as gt
 from benchmarks.harness import benchmark, timed
-from benchmarks.played_shop import SUPPLIER, Design, StoppedShop, hours_of, wall
+from benchmarks.played_shop import Design, StoppedShop, hours_of, wall
 from grouptech.examples import forecast as demo
 
 SHOPS = {
@@ -22,23 +22,26 @@ SHOPS = {
 FUTURES = 60
 
 
-def trained(design, folder):
+def trained(design, folder, **options):
     shop, model = StoppedShop(design), Path(folder) / f"{design.seed}.model"
-    result = gt.forecast_orders(**shop.inputs(), save=model)
-    return shop, shop.inputs() | {"model": model}, result
+    gt.forecast_orders(**shop.inputs(), save=model, **options)
+    return shop, shop.inputs() | {"model": model}
 
 
 def changes_of_each_kind(shop):
     """Each acts where it matters: on the machine with most work to do, and on the order with most waiting ahead."""
     plant, today = shop.plant, shop.now // 24 * 24
     work = {job.name: {kind: hours for kind, hours, _ in job.steps[bool(job.running) :]} for job in shop.open}
-    load = {kind: sum(steps.get(kind, 0) for steps in work.values()) / count for kind, count in plant.copies.items()}
+    load = {
+        kind: sum(steps.get(kind, 0) for steps in work.values()) / count
+        for kind, count in plant.copies.items()
+    }
     machine = max(load, key=load.get)
     needing = [name for name, steps in work.items() if machine in steps]
     last, early = needing[-1], max(needing[: 1 + len(needing) // 3], key=lambda name: work[name][machine])
     opens, closes = (wall(today + 72 + hour) for hour in plant.design.shift)
     return {
-        "expedite": {"action": "expedite", "order": max(needing, key=lambda name: (name == last, name))},
+        "expedite": {"action": "expedite", "order": last},
         "hold": {"action": "hold", "order": early, "end": wall(today + 168 + 10)},
         "cancel": {"action": "cancel", "order": early},
         "down": {"action": "down", "resource": machine, "start": wall(today + 24), "end": wall(today + 71)},
@@ -50,15 +53,21 @@ def changes_of_each_kind(shop):
 
 
 def days_gained(shop, inputs):
-    """For each kind of change: forecast and true. For an expedited or held order its own days, and else all orders'."""
+    """For each kind of change: forecast and true. For an expedited or held order its own working days, and else all orders' days."""
     changes = changes_of_each_kind(shop)
-    table = pl.DataFrame([{"scenario": name} | change for name, change in changes.items()], infer_schema_length=None)
+    table = pl.DataFrame(
+        [{"scenario": name} | change for name, change in changes.items()], infer_schema_length=None
+    )
     result, base = gt.forecast_orders(**inputs, what_if=table), shop.futures([], FUTURES)
     for name, total in result.scenarios.select("name", "days_gained").rows():
         order, changed = changes[name].get("order"), shop.futures([changes[name]], FUTURES)
         if name in ("expedite", "hold"):
-            old, new = (orders.filter(order=order)["remaining_hours"].item() for orders in (result.orders, result.scenario_orders[name]))
-            yield name, (old - new) / 24, (base[order].median() - changed[order].median()) / 24
+            old, new = (
+                orders.filter(order=order)["remaining_hours"].item()
+                for orders in (result.orders, result.scenario_orders[name])
+            )
+            truth = shop.plant.worked(changed[order].median(), base[order].median())
+            yield name, shop.plant.worked(shop.now + new, shop.now + old), truth
         else:
             yield name, total, sum((base - changed).drop(order or []).mean().row(0)) / 24
 
@@ -72,13 +81,21 @@ def share_of_the_best(shop, inputs):
     """Rivals are screened on some futures, and the best of them meet our first remedy on others."""
     plant, today = shop.plant, shop.now // 24 * 24
     ours = gt.forecast_orders(**inputs, remedies=1).remedies.to_dicts()
-    saturday = {"action": "overtime"} | dict(zip(("start", "end"), (wall(today + 72 + hour) for hour in plant.design.shift), strict=True))
+    saturday = {"action": "overtime"} | dict(
+        zip(("start", "end"), (wall(today + 72 + hour) for hour in plant.design.shift), strict=True)
+    )
     base = shop.futures([], 12)
-    rivals = [{"action": "expedite", "order": job.name} for job in shop.open if shop.now < job.due < base[job.name].max()]
+    rivals = [
+        {"action": "expedite", "order": job.name}
+        for job in shop.open
+        if shop.now < job.due < base[job.name].max()
+    ]
     rivals += [saturday | {"resource": kind} for kind in [None, *plant.busiest[:4]]]
     rivals += [{"action": "add-machine", "resource": kind} for kind in plant.copies]
     finalists = sorted(rivals, key=lambda rival: late_orders(shop, [rival], 12))[:3]
-    late, *left = (late_orders(shop, changes, FUTURES, 12) for changes in [[], ours, *([rival] for rival in finalists)])
+    late, *left = (
+        late_orders(shop, changes, FUTURES, 12) for changes in [[], ours, *([rival] for rival in finalists)]
+    )
     return late - left[0], late - min(left)
 
 
@@ -87,15 +104,107 @@ def quotes_kept(shop, inputs, count=20, futures=6):
     rng, asked = random.Random(shop.plant.design.seed), []
     for number in range(count):
         release = shop.now + rng.choice([0, 0, 48, 168])
-        asked.append((rng.choice(list(shop.plant.routes)), rng.randint(10, 120), release, release // 24 * 24 + 24 * 10 - 1 / 60))
+        asked.append(
+            (
+                rng.choice(list(shop.plant.routes)),
+                rng.randint(10, 120),
+                release,
+                release // 24 * 24 + 24 * 10 - 1 / 60,
+            )
+        )
     table = pl.DataFrame(
-        [(f"E{n}", part, quantity, wall(release), wall(due)) for n, (part, quantity, release, due) in enumerate(asked)],
+        [
+            (f"E{n}", part, quantity, wall(release), wall(due))
+            for n, (part, quantity, release, due) in enumerate(asked)
+        ],
         ["enquiry", "part", "quantity", "material_date", "wanted"],
         orient="row",
     )
     quotes = gt.quote_dates(**inputs, enquiries=table).quotes.select("date_50", "date_80", "date_95").rows()
     kept = [
-        shop.futures([], futures, first=100 + futures * number, enquiry=enquiry)["enquiry"].to_numpy()[:, None] <= [*map(hours_of, dates)]
+        shop.futures([], futures, first=100 + futures * number, enquiry=enquiry)["enquiry"].to_numpy()[
+            :, None
+        ]
+        <= [*map(hours_of, dates)]
         for number, (enquiry, dates) in enumerate(zip(asked, quotes, strict=True))
     ]
     return np.concatenate(kept).mean(axis=0)
+
+
+@benchmark
+def played_again():
+    """What-if, remedies and quotes in shops that are played again.
+
+    Four SimPy shops with their busiest machine or crew at 96% are stopped on a Wednesday, and played on 60 times under
+    each change. A change's effect is the days that all open orders gain or lose; for an expedited or held order,
+    its own. The error is the sum of the misses over the sum of the true effects. The first remedy is set against the
+    best of all single actions in SimPy, by late orders saved. Each shop gets 20 enquiries, each played 6 times.
+    Other seeds were used in development.
+    """
+    effects, remedies, kept = [], [], []
+    with tempfile.TemporaryDirectory() as folder:
+        for design in SHOPS.values():
+            shop, inputs = trained(design, folder)
+            effects += days_gained(shop, inputs)
+            remedies.append(share_of_the_best(shop, inputs))
+            kept.append(quotes_kept(shop, inputs))
+    for (kind,), rows in pl.DataFrame(effects, ["kind", "ours", "true"], orient="row").group_by(
+        "kind", maintain_order=True
+    ):
+        misses, true = (rows["ours"] - rows["true"]).abs(), rows["true"].abs()
+        yield _row(
+            f"{kind}: error of the effect", misses.sum() / true.sum(), (misses / true).filter(true >= 0.5)
+        )
+    ours, best = np.transpose(remedies)
+    yield _row("first remedy: share of the best", ours.sum() / best.sum(), (ours / best)[best > 0])
+    for level, shares in zip((50, 80, 95), np.transpose(kept), strict=True):
+        yield _row(f"quotes at {level}%: kept", shares.mean(), shares)
+
+
+def _row(measure, overall, each):
+    return {
+        "measure": measure,
+        "all shops": f"{overall:.0%}",
+        "single shops": f"{min(each, default=0):.0%} to {max(each, default=0):.0%}",
+    }
+
+
+@benchmark
+def speed():
+    """One more scenario, and ranking 100 remedies, with a saved model.
+
+    Seconds beyond those of the plain forecast. SimPy plays as many replications of the same shop as we do; its time
+    for the remedies is that of one scenario, scaled to our count of replications. The larger shop has ten times the
+    machines and open orders.
+    """
+    with tempfile.TemporaryDirectory() as folder:
+        inputs = demo.write_inputs(Path(folder))[0].arguments | {"remedies": None}
+        gt.forecast_orders(**inputs, save=Path(folder) / "demo.model")
+        yield {"shop": "the demo"} | _timings(inputs | {"model": Path(folder) / "demo.model"})
+        for name, kinds in {"SimPy shop": 16, "ten times as large": 160}.items():
+            shop, inputs = trained(Design(7, kinds=kinds, weeks=10), folder, method="replay")
+            each = timed(lambda shop=shop: shop.futures([], 3))[1] / 3
+            yield (
+                {"shop": name}
+                | _timings(inputs)
+                | {"SimPy: scenario": 294 * each, "SimPy: remedies": (100 * 49 + 10 * 294) * each}
+            )
+
+
+def _timings(inputs):
+    def seconds(repeat, **more):
+        return timed(lambda: gt.forecast_orders(**inputs | more), repeat=repeat)[1]
+
+    result = gt.forecast_orders(**inputs)
+    down = {
+        "action": "down",
+        "resource": result.metrics["bottleneck"],
+        "end": result.data["as_of"] + timedelta(days=1),
+    }
+    plain = seconds(3)
+    return {
+        "open orders": result.orders.height,
+        "forecast": plain,
+        "one scenario": seconds(3, what_if=pl.DataFrame([down])) - plain,
+        "100 remedies": seconds(1, remedies=100) - plain,
+    }

@@ -56,22 +56,42 @@ def hours_of(moment):
 class Plant:
     def __init__(self, design):
         rng, self.design = random.Random(design.seed), design
-        self.copies = {f"{chr(65 + n % 26)}{'x' * (n // 26)} mill": rng.choice([1, 1, 2, 3]) for n in range(design.kinds)}
+        self.copies = {
+            f"{chr(65 + n % 26)}{'x' * (n // 26)} mill": rng.choice([1, 1, 2, 3]) for n in range(design.kinds)
+        }
         self.routes = {}
         for number in range(3 * design.kinds):
             kinds = rng.sample(list(self.copies), rng.randint(3, 5))
-            route = [(kind, rng.uniform(0.2, 1), rng.uniform(0.01, 0.06) * self.copies[kind]) for kind in kinds]
+            route = [
+                (kind, rng.uniform(0.2, 1), rng.uniform(0.01, 0.06) * self.copies[kind]) for kind in kinds
+            ]
             self.routes[f"P{number}"] = route[:2] + [(SUPPLIER, 0, 0)] * (number % 6 == 0) + route[2:]
         work = dict.fromkeys(self.copies, 0.0)
-        for kind, setup, each in (step for route in self.routes.values() for step in route if step[0] != SUPPLIER):
+        for kind, setup, each in (
+            step for route in self.routes.values() for step in route if step[0] != SUPPLIER
+        ):
             work[kind] += (setup + 50 * each) * (1 + design.rework / 2) / len(self.routes)
         self.busiest = sorted(work, key=lambda kind: -work[kind] / self.copies[kind])
-        self.gap = max(work[self.busiest[0]] / self.copies[self.busiest[0]], sum(work.values()) / (design.operators or inf))
+        self.gap = max(
+            work[self.busiest[0]] / self.copies[self.busiest[0]],
+            sum(work.values()) / (design.operators or inf),
+        )
         self.gap /= design.load
-        self.periods = [(24 * day + design.shift[0], 24 * day + design.shift[1]) for day in range(7 * (design.weeks + 30)) if day % 7 < design.days]
+        self.periods = [
+            (24 * day + design.shift[0], 24 * day + design.shift[1])
+            for day in range(7 * (design.weeks + 30))
+            if day % 7 < design.days
+        ]
 
     def machines(self, kind):
         return [f"{kind} {n + 1}" for n in range(self.copies[kind])] if self.copies[kind] > 1 else [kind]
+
+    def worked(self, start, end):
+        """In working days."""
+        hours = sum(
+            min(max(end, opens), closes) - min(max(start, opens), closes) for opens, closes in self.periods
+        )
+        return hours / (self.design.shift[1] - self.design.shift[0])
 
     def drawn(self, part, quantity, rng, first=0):
         steps, noise = [], self.design.noise
@@ -86,9 +106,22 @@ class Plant:
         jobs, week = [], self.design.days * (self.design.shift[1] - self.design.shift[0])
         while (start := after(self.periods, start, rng.expovariate(1 / self.gap))) < end:
             part, quantity = rng.choice(list(self.routes)), rng.randint(20, 80)
-            work = sum(30 if kind == SUPPLIER else setup + each * quantity + week / 25 for kind, setup, each in self.routes[part])
+            work = sum(
+                30 if kind == SUPPLIER else setup + each * quantity + week / 25
+                for kind, setup, each in self.routes[part]
+            )
             due = after(self.periods, start, work * rng.uniform(0.9, 1.8)) // 24 * 24 + 24 - 1 / 60
-            jobs.append(Job(f"{prefix}{len(jobs) + 1}", part, quantity, start, due, self.drawn(part, quantity, rng), start))
+            jobs.append(
+                Job(
+                    f"{prefix}{len(jobs) + 1}",
+                    part,
+                    quantity,
+                    start,
+                    due,
+                    self.drawn(part, quantity, rng),
+                    start,
+                )
+            )
         return jobs
 
 
@@ -143,7 +176,11 @@ class Floor:
 
     def _rank(self, entry):
         job = entry[0]
-        return (not job.rushed, {"due": job.due, "shortest": job.steps[0][1]}.get(self.plant.design.rule, 0), job.came)
+        return (
+            not job.rushed,
+            {"due": job.due, "shortest": job.steps[0][1]}.get(self.plant.design.rule, 0),
+            job.came,
+        )
 
     def _dispatch(self, _event):
         env = self.env
@@ -176,14 +213,24 @@ class StoppedShop:
         floor = Floor(plant, 0, self._calendars([]))
         floor.play(self.jobs, until=self.now)
         self.open = [job for job in self.jobs if job.finish == inf]
-        running = [(job.name, job.steps[0][0], job.running[0], wall(job.running[1]), None) for job in self.open if job.running]
+        running = [
+            (job.name, job.steps[0][0], job.running[0], wall(job.running[1]), None)
+            for job in self.open
+            if job.running
+        ]
         self.log = floor.log + running
 
     def inputs(self):
         plant, design = self.plant, self.plant.design
-        orders = [(job.name, job.part, job.quantity, wall(job.release), wall(job.due).date()) for job in self.jobs]
+        orders = [
+            (job.name, job.part, job.quantity, wall(job.release), wall(job.due).date()) for job in self.jobs
+        ]
         steps = [(part, *step, step[0] == SUPPLIER) for part, route in plant.routes.items() for step in route]
-        week = {"weekday": "Mon-Fri" if design.days == 5 else "Mon-Sun", "start": f"{design.shift[0]}:00", "end": f"{design.shift[1]}:00"}
+        week = {
+            "weekday": "Mon-Fri" if design.days == 5 else "Mon-Sun",
+            "start": f"{design.shift[0]}:00",
+            "end": f"{design.shift[1]}:00",
+        }
         crew = {"crew": "All", "machine": list(plant.copies), "operators": design.operators}
         return {
             "log": pl.DataFrame(self.log, ["order", "operation", "resource", "start", "end"], orient="row"),
@@ -204,7 +251,10 @@ class StoppedShop:
                 # The run under way, and rework that is known, stay as they are.
                 kept = job.steps[:1] if job.running or not job.steps[0][2] else []
                 passed = len(plant.routes[job.part]) - sum(step[2] for step in job.steps[len(kept) :])
-                job, change = replace(job, steps=kept + plant.drawn(job.part, job.quantity, rng, passed)), on_order.get(job.name, {})
+                job, change = (
+                    replace(job, steps=kept + plant.drawn(job.part, job.quantity, rng, passed)),
+                    on_order.get(job.name, {}),
+                )
                 job.rushed = change.get("action") == "expedite"
                 job.held_until = hours_of(change["end"]) if change.get("action") == "hold" else 0
                 job.steps = job.steps[: bool(job.running)] if change.get("action") == "cancel" else job.steps
@@ -218,18 +268,31 @@ class StoppedShop:
 
     def _calendars(self, changes):
         plant = self.plant
-        calendars = {machine: (kind, plant.periods) for kind in plant.copies for machine in plant.machines(kind)}
+        calendars = {
+            machine: (kind, plant.periods) for kind in plant.copies for machine in plant.machines(kind)
+        }
         for change in changes:
-            start, end = (hours_of(change[edge]) if change.get(edge) else usual for edge, usual in (("start", self.now), ("end", inf)))
+            start, end = (
+                hours_of(change[edge]) if change.get(edge) else usual
+                for edge, usual in (("start", self.now), ("end", inf))
+            )
             if change["action"] == "add-machine":
                 calendars["the new one"] = (change["resource"], _without(plant.periods, 0, start))
             for machine, (kind, periods) in calendars.items():
-                if change["action"] in ("down", "overtime") and change.get("resource") in (None, kind, machine):
+                if change["action"] in ("down", "overtime") and change.get("resource") in (
+                    None,
+                    kind,
+                    machine,
+                ):
                     extra = [(start, end)] * (change["action"] == "overtime")
                     calendars[machine] = (kind, sorted(_without(periods, start, end) + extra))
         return calendars
 
 
 def _without(periods, start, end):
-    pieces = [piece for opens, closes in periods for piece in ((opens, min(closes, start)), (max(opens, end), closes))]
+    pieces = [
+        piece
+        for opens, closes in periods
+        for piece in ((opens, min(closes, start)), (max(opens, end), closes))
+    ]
     return [(opens, closes) for opens, closes in pieces if opens < closes]

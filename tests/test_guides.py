@@ -16,6 +16,7 @@ DEMOS = {
     "modules": "modules",
     "recipes": "recipes",
     "forecast": "forecast",
+    "week": "forecast",
     "select": "forecast",
     "reuse": "reuse",
 }

@@ -13,7 +13,7 @@ from grouptech.shop.machines import TYPES
 from grouptech.shop.orders import ORDER_LOG, ORDERS
 from grouptech.shop.routings.reader import ROUTINGS
 from grouptech.shop.routings.times import TimeUnit
-from grouptech.studies.forecast.inputs.changes import WHAT_IF, read_scenarios
+from grouptech.studies.forecast.inputs.changes import WHAT_IF, read_scenarios, read_what_if, read_with_dates
 from grouptech.studies.forecast.inputs.endings import Endings
 from grouptech.studies.forecast.inputs.enquiries import ENQUIRIES, enquired_parts, read_enquiries
 from grouptech.studies.forecast.inputs.history import History
@@ -89,7 +89,7 @@ def forecast_orders(
         log, routings, orders, calendar, downtime, types, operators, as_of, done, holidays, copies, time_unit
     )
     history, recent, endings = sources.read(saved.endings if saved else None)
-    changes = None if what_if is None else read_table(what_if, WHAT_IF, "what_if")
+    changes = None if what_if is None else read_what_if(what_if)
     scenarios = read_scenarios(changes, names(expedite), history)
     issued = None if previous is None else read_issued(read_table(previous, PREVIOUS, "previous"), history)
     finish_reading()
@@ -144,7 +144,7 @@ def quote_dates(
         seed: Seed. The same seed gives the same forecast.
     """
     saved = None if model is None else load_model(model, "auto")
-    asked = read_table(enquiries, ENQUIRIES, "enquiries")
+    asked = read_with_dates(enquiries, ENQUIRIES, "enquiries", "wanted", "material_date")
     sources = Sources(
         log, routings, orders, calendar, downtime, types, operators, as_of, done, holidays, copies, time_unit
     )

@@ -10,9 +10,11 @@ import polars as pl
 from grouptech.core.errors import InputError
 from grouptech.core.messages import _, listing, note
 from grouptech.shop.clock import DAY, YEAR
+from grouptech.shop.event_log.columns import is_day
 from grouptech.studies.forecast.inputs.history import History
 from grouptech.studies.forecast.inputs.jobs import in_hours
-from grouptech.tables import Columns, Role, Table, header_key, match_names
+from grouptech.tables import Columns, Role, Table, TableSource, header_key, match_names, read_sheet
+from grouptech.tables.clues import is_open, says, unclaimed, which_column
 from grouptech.tables.vocabulary import MACHINE, ORDER
 
 Action = Literal["expedite", "hold", "cancel", "down", "overtime", "add-machine"]
@@ -54,6 +56,27 @@ class Change(NamedTuple):
     resource: str | None = None
     whole_days: bool = False
     """Overtime in the usual shifts of each day."""
+
+
+def read_with_dates(source: TableSource, columns: Columns, name: str, *dates: str) -> Table:
+    """A column of dates under an unknown header would change the answer, so it is asked about."""
+    sheet = read_sheet(source, columns, name)
+    free = [
+        header for header in unclaimed(sheet, columns) if is_day(sheet, header) and not says(header, "record")
+    ]
+    for role in dates:
+        if free and sheet.has(columns) and is_open(sheet, columns, role):
+            raise which_column(sheet, role, free)
+    return sheet.typed(columns)
+
+
+def read_what_if(source: TableSource) -> Table:
+    table = read_with_dates(source, WHAT_IF, "what_if", "start", "end")
+    sheet = table.sheet
+    free = [header for header in unclaimed(sheet, WHAT_IF) if not says(header, "aside", "person")]
+    if free and table.frame.height > 1 and is_open(sheet, WHAT_IF, "scenario"):
+        raise which_column(sheet, "scenario", free)
+    return table
 
 
 def read_scenarios(table: Table | None, expedite: Sequence[str], history: History) -> dict[str, list[Change]]:
@@ -112,8 +135,8 @@ def _scenarios(table: Table, history: History) -> dict[str, list[Change]]:
     frame = frame.with_columns(
         known_order=known_names(frame["order"], history.jobs["order"], _("the what-if table")),
         known_resource=known_names(frame["resource"], history.machines, _("the what-if table")),
-        start_is_day=_is_day(table, frame, "start"),
-        end_is_day=_is_day(table, frame, "end"),
+        start_is_day=_is_bare(table, frame, "start"),
+        end_is_day=_is_bare(table, frame, "end"),
     )
     scenarios: dict[str, list[Change]] = {}
     over = []
@@ -137,7 +160,7 @@ def _scenarios(table: Table, history: History) -> dict[str, list[Change]]:
     return scenarios
 
 
-def _is_day(table: Table, frame: pl.DataFrame, role: str) -> pl.Series:
+def _is_bare(table: Table, frame: pl.DataFrame, role: str) -> pl.Series:
     """A date without a time of day. A workbook stores it as midnight."""
     midnight = (frame[role] % DAY == 0).fill_null(False)
     if role not in table or table.sheet.origin.sheet is not None:

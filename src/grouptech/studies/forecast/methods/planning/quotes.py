@@ -13,10 +13,12 @@ from grouptech.shop.clock import SECOND, WEEK, YEAR
 from grouptech.shop.simulation.jobs import Jobs
 from grouptech.shop.simulation.scenario import Scenario, simulate
 from grouptech.studies.forecast.inputs.routes import route_bounds
+from grouptech.studies.forecast.methods.blending import Blend
 from grouptech.studies.forecast.methods.ensemble import LEVELS
 from grouptech.studies.forecast.methods.observed.traffic import Traffic
 from grouptech.studies.forecast.methods.planning.trials import Outcome, Trials
 from grouptech.studies.forecast.methods.replay.replay import Replay, as_tasks
+from grouptech.studies.forecast.model import Model
 from grouptech.tables import Table
 
 KEPT = (0.5, 0.8, 0.95)
@@ -192,7 +194,7 @@ class _Enquiry:
             alone = simulate(scenario.without_queues(), len(LEVELS), trials.seed)[-len(lots) :].max(axis=0)
             earliest = np.quantile(alone, LEVELS / 2)
         hours = {name: (moments - start)[None] for name, moments in by_method.items()}
-        blended = trials.model.blend.apply(hours, (earliest - start)[None], np.array([start]), clock)[0]
+        blended = _blend(trials.model).apply(hours, (earliest - start)[None], np.array([start]), clock)[0]
         return _beyond_the_calendar(trials, start + blended), played
 
     def _scenario(self, replay: Replay, releases: Floats) -> Scenario:
@@ -208,6 +210,12 @@ class _Enquiry:
         tasks = as_tasks(traffic, habits, steps, hours)
         added = scenario.with_jobs(Jobs.of(releases, bounds[:-1], bounds[1:], rank=rank), tasks)
         return added.prolonged(releases.max() - scenario.now)
+
+
+def _blend(model: Model) -> Blend:
+    """The backtest stretches the ranges for orders under way, from few moments. That tells only half about a new one."""
+    blend, power = model.blend, 1 - model.blend.weights.get("replay", 0) / 2
+    return replace(blend, stretch_low=blend.stretch_low**power, stretch_high=blend.stretch_high**power)
 
 
 def _kept(moments: Floats) -> Floats:
