@@ -53,7 +53,7 @@ def changes_of_each_kind(shop):
 
 
 def days_gained(shop, inputs):
-    """For each kind of change: forecast and true. For an expedited or held order its own working days, and else all orders' days."""
+    """Forecast and true, by kind. For an expedited or held order its own working days, and else all orders' days."""
     changes = changes_of_each_kind(shop)
     table = pl.DataFrame(
         [{"scenario": name} | change for name, change in changes.items()], infer_schema_length=None
@@ -102,7 +102,7 @@ def share_of_the_best(shop, inputs):
 def quotes_kept(shop, inputs, count=20, futures=6):
     """How often each of the three dates is kept."""
     rng, asked = random.Random(shop.plant.design.seed), []
-    for number in range(count):
+    for _ in range(count):
         release = shop.now + rng.choice([0, 0, 48, 168])
         asked.append(
             (

@@ -256,7 +256,7 @@ def test_without_routes_only_holds_and_the_shops_hours_act(shop):
     result = gt.forecast_orders(**inputs, what_if=changes)
     assert result.scenario_orders["shut"]["finish"].min() >= end
     assert set(moved(result, "held").filter(pl.col("remaining_hours_right") != 0)["order"]) == {order}
-    with pytest.raises(gt.InputError, match="Add --routings|routings="):
+    with pytest.raises(gt.InputError, match="no usual routes"):
         gt.forecast_orders(**inputs, expedite=order)
 
 
