@@ -89,7 +89,7 @@ def test_equals_brute_force_under_any_constraints(solver, goal, monkeypatch):
         graph, possible = graph_of(matrix), groupings[allowed(groupings, rules)]
         if not len(possible):
             refused += 1
-            with pytest.raises(InputError):
+            with pytest.raises(InputError, match="--"):
                 partition(graph, rules, objective(goal, graph))
             continue
         found = partition(graph, rules, objective(goal, graph), seed=seed)

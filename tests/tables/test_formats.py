@@ -2,6 +2,7 @@
 
 import csv
 import io
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -9,17 +10,40 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
+from grouptech import InputError
+from grouptech.tables import Columns, Role, read_table
 from grouptech.tables.formats import text
 from grouptech.tables.formats.markup import markup_grids
 from grouptech.tables.formats.workbook import workbook_grids
 from grouptech.tables.formats.xlsx import survey_sheets
 
-CASES = Path(__file__).parents[1] / "cases" / "reading"
+CASES = Path(__file__).parents[1] / "cases" / "formats"
 
 
 def filled(grid):
     rows = zip(grid.rows, grid.cells.rows(), strict=True)
     return {number: [cell for cell in row if cell] for number, row in rows}
+
+
+@pytest.mark.parametrize("ending", ["xlsx", "xlsb", "xls", "ods"])
+def test_every_kind_of_workbook_reads_alike(ending):
+    """LibreOffice saved the .xls and .ods files. The .xlsb file was put together by hand, and LibreOffice opens it."""
+    roles = Columns(
+        Role("part", ""),
+        Role("machine", ""),
+        Role("quantity", "", kind="number"),
+        Role("released", "", kind="moment"),
+    )
+    assert read_table(CASES / f"saved.{ending}", roles, "table").frame.rows() == [
+        ("00123", "车床", 1200.5, datetime(2026, 3, 4, 14, 30), 4),
+        ("123", "Mill", 3, datetime(2026, 3, 5), 5),
+    ]
+
+
+@pytest.mark.parametrize("ending", ["xlsb", "ods"])
+def test_a_stray_cell_that_would_cost_gigabytes_is_named(ending):
+    with pytest.raises(InputError, match="row 1,000,001 and column 91"):
+        workbook_grids((CASES / f"far.{ending}").read_bytes(), "in")
 
 
 def test_a_stray_cell_costs_little_and_keeps_its_row_number():

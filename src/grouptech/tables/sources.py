@@ -99,7 +99,7 @@ def _read_parquet(data: bytes, file: str) -> pl.DataFrame:
         scan = pl.scan_parquet(data)
         check_shape(scan.select(pl.len()).collect().item(), len(scan.collect_schema()), file)
         return scan.collect()
-    except (pl.exceptions.PolarsError, OSError):
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         raise InputError(_("{file} is a damaged Parquet file.", file=file)) from None
 
 

@@ -27,7 +27,11 @@ def workbook_grids(data: bytes, file: str) -> list[Grid]:
         data, surveys = survey_sheets(data, file) if data.startswith(b"PK") else (data, {})
         book = fastexcel.read_excel(data)
         return [_grid(book, name, file, surveys.get(name, Survey())) for name in book.sheet_names]
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, KeyError):
+    except BaseException as error:
+        damage = (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, KeyError)
+        # The reader is written in Rust. Its panics have a class that cannot be imported.
+        if not isinstance(error, damage) and type(error).__name__ != "PanicException":
+            raise
         message = _(
             "{file} cannot be opened as a workbook. It may be damaged, or protected by a password.", file=file
         )

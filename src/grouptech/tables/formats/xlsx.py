@@ -11,6 +11,7 @@ from typing import IO
 
 import polars as pl
 
+from grouptech.tables.formats.extents import check_extents
 from grouptech.tables.formats.limits import MAX_UNPACKED_BYTES, check_bytes, check_shape, closed_up
 from grouptech.tables.formats.xml import parse_xml
 
@@ -39,6 +40,7 @@ def survey_sheets(data: bytes, file: str) -> tuple[bytes, dict[str, Survey]]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         check_bytes(sum(member.file_size for member in archive.infolist()), file, MAX_UNPACKED_BYTES)
         if "xl/workbook.xml" not in archive.namelist():
+            check_extents(archive, file)
             return data, {}
         book, links = (
             parse_xml(archive.read(part).decode("utf-8-sig", "replace"), file)

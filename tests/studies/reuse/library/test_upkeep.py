@@ -113,7 +113,7 @@ def test_an_export_keeps_unlabelled_plans_unlabelled(library, csv, tmp_path):
 
 
 def test_bad_input_leaves_no_file(library, csv):
-    with pytest.raises(InputError):
+    with pytest.raises(InputError, match='kind is "b"'):
         library.add(csv("assembly,part|A,x"), terms=csv("term,kind|a,b"))
     assert not library.path.exists()
 
