@@ -1,4 +1,4 @@
-"""Each guide's commands run, in order, beside the files that its demo wrote."""
+"""Each guide's commands run, in order, beside the files that its demo wrote, and print what it quotes."""
 
 import re
 import shlex
@@ -27,15 +27,24 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize("guide", DEMOS)
-def test_the_commands_of_a_guide_run(guide, tmp_path, monkeypatch, capsys):
+def test_the_commands_of_a_guide_run_and_say_what_it_quotes(guide, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     assert run(["demo", DEMOS[guide], "--folder", "."]) == 0
     assert list(tmp_path.glob("*.html"))
-    text = "".join(blocks(f"{guide}.md", "console")).replace("\\\n", " ")
-    commands = re.findall(r"^\$ grouptech (?!demo)(.*)", text, re.M)
-    assert commands
-    for command in commands:
-        assert run(shlex.split(command, comments=True)) == 0, f"{command}: {capsys.readouterr().err}"
+    page = (ROOT / "docs" / f"{guide}.md").read_text(encoding="utf-8")
+    steps, printed, misquoted = (
+        re.findall(r"```console\n(.*?)```|((?:^> [^\n]*\n)+)", page, re.S | re.M),
+        "",
+        [],
+    )
+    assert steps
+    for block, quote in steps:
+        for command in re.findall(r"^\$ grouptech (?!demo)(.*)", block.replace("\\\n", " "), re.M):
+            assert run(shlex.split(command, comments=True)) == 0, f"{command}: {capsys.readouterr().err}"
+        printed = " ".join(capsys.readouterr().out.split()) if block else printed
+        sentences = re.split(r"(?<=\.) ", " ".join(re.sub("(?m)^>|…", "", quote).split()))
+        misquoted += [(sentence, printed[:600]) for sentence in sentences if sentence not in printed]
+    assert not misquoted, "\n".join(f"quoted: {quoted}\nprinted: {real}" for quoted, real in misquoted)
 
 
 def test_every_link_in_the_manual_leads_somewhere():

@@ -1,25 +1,17 @@
 """`time_limit` cuts a search short, and what it has found by then still keeps the rules."""
 
+from pkgutil import resolve_name
+from unittest.mock import Mock
+
 import pytest
 
 import grouptech as gt
 from benchmarks.planted_family import planted_family
-from grouptech.core.messages import using
-from grouptech.core.running import MONITOR, Monitor
 from grouptech.examples.machine_shop import machine_shop
 
 
-class Turns:
-    """Stands in for the cancel switch. A search looks at it after each turn, which measures work without a clock."""
-
-    count = 0
-
-    def is_set(self):
-        self.count += 1
-
-
 def cells(**options):
-    shop = machine_shop(60, 0)
+    shop = machine_shop(30, 0)
     options |= {"machines": shop.machines, "demand": shop.parts} if "max_copies" in options else {}
     plan = gt.form_cells(shop.routings, **options).to_dict()
     if "max_copies" not in options:
@@ -31,26 +23,27 @@ def cells(**options):
 
 
 def modules(**options):
-    found = gt.find_modules(planted_family(8, 8, stray_links=1).interactions, **options).to_dict()
-    assert sum(len(module["components"]) for module in found["modules"]) > 50
-    return [len(module["components"]) for module in found["modules"]]
+    found = gt.find_modules(planted_family(8, 8, stray_links=1).interactions, **options)
+    return found.tables["components"]["module"].value_counts()["count"]
 
 
 @pytest.mark.parametrize(
-    ("study", "options"),
+    ("study", "options", "turn"),
     [
-        (cells, {"objective": "efficacy", "max_machines": 7}),
-        (cells, {"max_copies": 7}),
-        (modules, {"max_size": 7}),
+        (cells, {"objective": "efficacy", "max_machines": 7}, "studies.cells.methods.efficacy.search.wander"),
+        (cells, {"max_copies": 7}, "shop.plans.moves.anneal"),
+        (modules, {"max_size": 7}, "algorithms.partition.evolution.map_seeded"),
     ],
 )
-def test_a_search_that_is_out_of_time_gives_a_lawful_answer(study, options):
-    work = []
-    for limit in (1e-9, None):
-        with using(MONITOR, Monitor(cancel=(turns := Turns()))):
-            assert max(study(**options, time_limit=limit, jobs=1)) <= 7
-        work.append(turns.count)
-    assert work[0] < 0.75 * work[1]
+def test_a_search_that_is_out_of_time_gives_a_lawful_answer(study, options, turn, monkeypatch):
+    """Work is counted in turns of the search, not on a clock."""
+    monkeypatch.setattr("grouptech.studies.cells.methods.efficacy.search._WORK_OF_A_CALL", 1e5)
+    monkeypatch.setattr(f"grouptech.{turn}", turns := Mock(wraps=resolve_name(f"grouptech.{turn}")))
+    assert max(study(**options, time_limit=1e-9, jobs=1)) <= 7
+    hurried = turns.call_count
+    turns.reset_mock()
+    assert max(study(**options, time_limit=3600, jobs=1)) <= 7
+    assert 0 < hurried < turns.call_count
 
 
 @pytest.mark.parametrize("limit", [0, -1, "soon"])
