@@ -153,3 +153,17 @@ def test_an_excel_column_is_as_wide_as_its_longest_value(tmp_path):
         for column in openpyxl.load_workbook(tmp_path / "r.xlsx")["Rows"].column_dimensions.values()
     ]
     assert widths[0] > 40 > widths[1] > len("123,456,789,012.50") > 8 > widths[2]
+
+
+def test_every_column_keeps_its_format_where_others_have_the_same(result, tmp_path):
+    table = result.tables["machines"].with_columns(later=pl.col("due"))
+    result.tables = {"machines": table, "again": table}
+    result.save(tmp_path / "r.xlsx")
+    for sheet in openpyxl.load_workbook(tmp_path / "r.xlsx").worksheets[1:]:
+        assert [cell.number_format for cell in sheet[2]] == [
+            "@",
+            "0.0%",
+            "yyyy-mm-dd hh:mm",
+            "@",
+            "yyyy-mm-dd hh:mm",
+        ]

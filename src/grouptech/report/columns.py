@@ -16,15 +16,15 @@ from grouptech.report.values import shortened, shown
 _MOST_ROWS, _MOST_CELLS, _MOST_COLUMNS, _MOST_ITEMS, _MOST_TEXT = 500, 6000, 60, 40, 1500
 # Widths are in letters. A4 takes this many of a wide font, and each column loses some to its margins.
 _PAPER, _MARGIN = 108, 2
-_ONE_LINE, _LONGEST_WORD = 16, 20
+_ONE_LINE, _LONGEST_WORD = 15, 20
 _WORD = re.compile(r"[^\s\u3000-\u9fff\uff00-\uffef]+")
-_CAPITAL = re.compile("[A-Z]")
+_CAPITAL, _DIGIT = re.compile("[A-Z]"), re.compile("[0-9]")
 _FEWEST_ROWS = 3
 
 
 def letters(text: str) -> int:
-    """The width of a text. A Chinese character counts twice, and a capital is a little wider than the rest."""
-    return cell_len(text) + len(_CAPITAL.findall(text)) // 4
+    """The width of a text. A Chinese character counts twice, and capitals and digits are a little wider."""
+    return math.ceil(cell_len(text) + len(_CAPITAL.findall(text)) / 4 + len(_DIGIT.findall(text)) / 20)
 
 
 @dataclass

@@ -15,17 +15,17 @@ from rich.cells import cell_len
 
 from grouptech.core.messages import _
 from grouptech.report.content import Content, Label
-from grouptech.report.sheet_rows import MAX_TEXT, Body, write_with_rows
-from grouptech.report.values import decision_of, flattened, input_lines, shortened
+from grouptech.report.sheet_rows import MAX_TEXT, WIDEST, widths, write_with_rows
+from grouptech.report.values import decision_of, flattened, input_lines, shortened, shown
 
-_MAX_ROWS, _WIDEST, _A4 = 1_048_575, 70, 9
+_MAX_ROWS, _A4, _LANDSCAPE = 1_048_575, 9, 180
 _FORMATS = {"percent": "0.0%", "whole": "#,##0", "hundredths": "#,##0.00"}
 
 
 class Workbook:
     def __init__(self, book: Any) -> None:
         self.book = book
-        self.bodies: dict[int, Body] = {}
+        self.tables: dict[int, pl.DataFrame] = {}
         self._titles = {"history"}  # Excel reserves it.
 
     def style(self, **properties: Any) -> Any:
@@ -62,9 +62,10 @@ class Workbook:
             sheet.freeze_panes(1, 1)
             sheet.repeat_rows(0)
             sheet.set_landscape()
+            sheet.fit_to_pages(math.ceil(sum(width for width, _properties in looks) / _LANDSCAPE), 0)
             if piece.width:
                 sheet.autofilter(0, 0, piece.height, piece.width - 1)
-                self.bodies[sheet.index] = Body(piece, styles)
+                self.tables[sheet.index] = piece
         return sheet
 
 
@@ -83,15 +84,11 @@ def _look(column: pl.Series, label: Label) -> tuple[int, dict[str, Any]]:
         form = "yyyy-mm-dd" if column.dtype == pl.Date else "yyyy-mm-dd hh:mm"
         longest = len(form)
     else:
-        # A Chinese character is three bytes and two letters wide, and a capital is wider than a digit.
-        lengths = (column.str.len_bytes() + column.str.len_chars()) / 2 + column.str.count_matches(
-            "[A-Z]"
-        ) / 4
-        form, longest = "@", math.ceil(lengths.fill_null(0).to_numpy().max(initial=0))
+        form, longest = "@", math.ceil(pl.select(widths(pl.lit(column)).max()).item() or 0)
     # The filter's button covers the end of a title, which may take two lines.
     title = cell_len(label.title)
-    width = max(min(longest + 2, _WIDEST), min(title, max(20, title // 2 + 4)) + 4)
-    return min(width, _WIDEST), {"num_format": form, "text_wrap": _WIDEST < longest < 1000}
+    width = max(min(longest + 2, WIDEST), min(title, max(20, title // 2 + 4)) + 4)
+    return min(width, WIDEST), {"num_format": form, "text_wrap": longest > WIDEST}
 
 
 @contextmanager
@@ -100,7 +97,7 @@ def new_workbook(path: Path) -> Iterator[Workbook]:
     with xlsxwriter.Workbook(frame, {"in_memory": True, "remove_timezone": True}) as written:
         book = Workbook(written)
         yield book
-    write_with_rows(frame, book.bodies, path)
+    write_with_rows(frame, book.tables, path)
 
 
 def write_result(result: Content, path: Path) -> None:
@@ -133,13 +130,25 @@ def _add_summary(book: Workbook, result: Content) -> None:
     def figure(title: str, value: str | float, about: str, form: str = "@") -> None:
         nonlocal row
         sheet.write_string(row, 0, cell_text(title), book.style(bold=True, text_wrap=True))
+        sheet.set_row(
+            row,
+            15
+            * (
+                1
+                + max(
+                    cell_len(title) // 42,
+                    isinstance(value, str) and cell_len(value) // 22,
+                    cell_len(about) // 54,
+                )
+            ),
+        )
         style = book.style(num_format=form, align="right", text_wrap=True)
         if isinstance(value, str):
             sheet.write_string(row, 1, cell_text(value), style)
         else:
             sheet.write_number(row, 1, value, style)
         sheet.write_string(
-            row, 2, cell_text(about), book.style(font_color="#595959", indent=1, text_wrap=True)
+            row, 2, cell_text(about), book.style(font_color="#595959", align="left", indent=1, text_wrap=True)
         )
         row += 1
 
@@ -162,8 +171,8 @@ def _add_summary(book: Workbook, result: Content) -> None:
         paragraph(_("All figures"), bold=True)
     for key, value in result.metrics.items():
         label = result.label(key, "metrics")
-        if isinstance(value, str):
-            figure(label.title, label.words.get(value, value), label.about)
+        if isinstance(value, str | bool):
+            figure(label.title, shown(value, label), label.about)
         elif value is not None and math.isfinite(value):
             form = _FORMATS.get(label.format, "#,##0" if value == round(value) else "#,##0.000")
             figure(label.title, value, label.about, form)

@@ -42,6 +42,8 @@ def _top_of_table(result: Content, name: str, width: int) -> list[RenderableType
     room = width
     for column in result.tables[name].head(_ROWS):
         label = result.label(column.name, name)
+        if label.technical:
+            continue
         cells = [_text(shortened(shown(value, label), 48)) for value in column.to_list()]
         longest_word = max((Text(word).cell_len for word in label.title.split()), default=0)
         wanted = max(longest_word, *(cell.cell_len for cell in cells))
