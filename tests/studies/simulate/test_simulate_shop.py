@@ -6,6 +6,7 @@ import pytest
 import grouptech as gt
 from benchmarks.queueing_peers import YEAR, Factory, pool_lead_time, two_cells
 from grouptech.examples import write_example
+from grouptech.examples.workbook import save_workbook
 
 QUICK = {"swing": 0, "precision": 0.04}
 CLOCKWORK = {"arrival_cv": 0, "run_cv": 0}
@@ -137,6 +138,8 @@ def test_a_months_demand_gives_the_same_as_a_years():
     [
         (lambda given: {"hours": None}, "How long do the machines work"),
         (lambda given: {"hours": 9000}, "more hours than the period"),
+        (lambda given: {"demand": given["demand"].drop("lot size")}, "depends on the lot sizes"),
+        (lambda given: {"demand": given["demand"].drop("annual demand")}, "quantity and lot size"),
         (lambda given: {"demand": None}, "quantity and lot size"),
         (lambda given: {"routings": given["routings"].drop("time per piece (h)")}, "run time"),
         (
@@ -151,6 +154,14 @@ def test_what_cannot_be_simulated_is_asked_for(change, message):
     given = lone_lot()
     with pytest.raises(gt.InputError, match=message):
         gt.simulate_shop(**given | change(given))
+
+
+def test_one_workbook_may_hold_the_calendar_and_the_operators(tmp_path):
+    given = two_cells(crews={"Round": 3}).arguments() | QUICK
+    names = ("routings", "demand", "machines", "calendar", "operators")
+    apart = gt.simulate_shop(**given)
+    workbook = save_workbook(tmp_path / "shop.xlsx", {name.title(): given.pop(name) for name in names})
+    assert lead_times(gt.simulate_shop(workbook, **given)) == pytest.approx(lead_times(apart))
 
 
 def test_a_saved_plan_has_the_loads_that_cells_gave_it(tmp_path):

@@ -18,7 +18,7 @@ class Simulation(Result):
 
     @property
     def families(self) -> pl.DataFrame:
-        """With a plan: the same figures for each `family` in each `scenario`."""
+        """With a plan: the same figures for each `family` in each `scenario`, at the usual demand."""
         return self.tables.get("families", pl.DataFrame())
 
     @property

@@ -17,6 +17,7 @@ from grouptech.shop.routings.logged import ROUTINGS_OR_LOG, read_routings_or_log
 from grouptech.shop.routings.times import TimePer, TimeUnit
 from grouptech.studies.simulate.inputs.history import history_of, in_working_hours
 from grouptech.studies.simulate.inputs.model import Assumptions, Period, model_of
+from grouptech.studies.simulate.inputs.sheets import given_or_beside
 from grouptech.studies.simulate.methods.comparison import compare
 from grouptech.studies.simulate.methods.experiment import PRECISION
 from grouptech.studies.simulate.report.assembly import simulation
@@ -97,9 +98,11 @@ def simulate_shop(
         precision: Precision. Go on until the lead time's 95% interval is within this share of it.
         seed: Seed. The same seed gives the same figures.
     """
-    shifts = None if calendar is None else read_shifts(calendar)
     routes = read_routings_or_log(routings, "routings", None, time_per, time_unit, choose=plan is not None)
     tables = side_tables(routings, routes, demand, machines)
+    calendar = given_or_beside(calendar, routings, routes, CALENDAR, "calendar")
+    operators = given_or_beside(operators, routings, routes, OPERATORS, "operators")
+    shifts = None if calendar is None else read_shifts(calendar)
     routes = in_working_hours(routes, shifts)
     shop = shop_of(routes, *tables, types=types, outside=names(outside), hours=hours, sequenced=True)
     assumed = Assumptions(

@@ -65,7 +65,7 @@ def model_of(
     period: Period | None = None,
 ) -> Model:
     """`shifts` has the rows of a calendar."""
-    _require_work(shop, routes)
+    _require_work(shop, routes, demand)
     people: list[str] = (
         []
         if operators is None
@@ -91,7 +91,7 @@ def model_of(
     )
 
 
-def _require_work(shop: Shop, routes: Routings) -> None:
+def _require_work(shop: Shop, routes: Routings, demand: Table | None) -> None:
     if "time" not in routes.frame:
         problem = _("a simulation needs each operation's run time. Add --column time=HEADER.")
         raise routes.table.error(problem, role="time")
@@ -101,7 +101,13 @@ def _require_work(shop: Shop, routes: Routings) -> None:
             header=routes.table.headers["time"],
         )
         raise InputError(problem, option="time_per")
-    if shop.quantity is None and shop.orders is None:
+    given = {*routes.frame.columns, *(demand.frame.columns if demand else ())}
+    if shop.orders is None and "quantity" in given and "lot_size" not in given:
+        problem = _(
+            "lead time depends on the lot sizes, but no column has them. Add one, or name it with --column lot_size=HEADER."
+        )
+        raise (demand or routes.table).error(problem, role="lot_size")
+    if shop.orders is None and (shop.quantity is None or "quantity" not in given):
         raise InputError(
             _("A simulation needs each part's quantity and lot size. Add --demand."), option="demand"
         )

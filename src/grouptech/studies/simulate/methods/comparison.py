@@ -70,6 +70,12 @@ class Comparison:
         found = self.find("plan")
         return found.outcome if found else None
 
+    @property
+    def bought(self) -> list[str]:
+        """The machines of which the plan has more copies than today."""
+        now, then = (each.setting.plan.copies.sum(axis=1) for each in (self.today, self.plan or self.today))
+        return self.model.shop.named(then > now)
+
     @cached_property
     def checks(self) -> list[Check]:
         return checks_of(self.history, self.today) if self.history else []

@@ -32,6 +32,8 @@ _BUDGET = 40e6
 _FEWEST, _MOST = 10, 2000
 _SHORTEST, _LONGEST = 20e3, 3e6
 """The operations of one replication."""
+_MOST_LOTS = 500e3
+"""In one replication, which then needs about 120 MB."""
 _WARM_UPS = 8
 """In the length of a run."""
 _FAMILY_SLACK = 3
@@ -53,6 +55,7 @@ def play_settings(settings: Sequence[Setting], demand: float, seed: int, precisi
     pace = demand * max(setting.rates[setting.task_routes].sum() for setting in settings)
     budget = _BUDGET * min(PRECISION / precision, 3) ** 2
     longest = min(max(budget / _FEWEST / pace, 10 * max(map(_passage, settings))), _LONGEST / pace)
+    longest = min(longest, _MOST_LOTS / (demand * settings[0].rates.sum()))
     longest = min(longest, CYCLE * (CYCLES - 1) * 0.7) if settings[0].model.shifts else longest
     stretch = 1
     while True:

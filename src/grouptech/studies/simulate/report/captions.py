@@ -36,7 +36,7 @@ def labels(found: Comparison) -> dict[str, Label]:
         "tables.scenarios": Label(
             _("Scenarios"),
             about=_(
-                "Days are calendar days, and ± is a 95% interval. A percentage is a change in demand. Without gains, "
+                "Days are calendar days, and ± is what chance could add or take away. A percentage is a change in demand. Without gains, "
                 "the plan has today's setups, moves and whole lots."
             ),
         ),
@@ -53,6 +53,7 @@ def labels(found: Comparison) -> dict[str, Label]:
             _("Families"),
             about=_("The parts of each cell, wherever they go. The operators are those of the cell."),
         ),
+        "tables.families_by_demand": Label(_("Families at more and less demand"), technical=True),
         "tables.pools": Label(
             _("Split pools"),
             about=_(
@@ -66,6 +67,7 @@ def labels(found: Comparison) -> dict[str, Label]:
                 "The fewest at a time with which lots stay at most 10% longer than with one at every machine. In a "
                 "cell, each can work every machine; elsewhere, only one kind."
             ),
+            technical=found.plan is not None,
         ),
         "tables.assumptions": Label(
             _("Assumptions"),

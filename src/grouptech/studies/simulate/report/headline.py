@@ -37,7 +37,10 @@ def headline(found: Comparison) -> str:
 
 def decision(found: Comparison) -> Decision:
     shown = found.find("plan") or found.scenarios[0]
-    now, then = _figures(found.today, found.scenarios[0].operators), _figures(shown.outcome, shown.operators)
+    now, then = (
+        _figures(found, found.today, found.scenarios[0].operators),
+        _figures(found, shown.outcome, shown.operators),
+    )
     figures = [
         KeyFigure(title, then[title], _("today {value}", value=now[title]) if found.plan else "")
         for title in now
@@ -45,10 +48,10 @@ def decision(found: Comparison) -> Decision:
     return Decision(_recommendation(found), figures, trust(found))
 
 
-def _figures(outcome: Outcome, operators: int | None) -> dict[str, str]:
+def _figures(found: Comparison, outcome: Outcome, operators: int | None) -> dict[str, str]:
     stuck = bool(outcome.overloaded)
     return {
-        _("Lead time"): _("overloaded") if stuck else duration(outcome.lead_time.mean),
+        _("Lead time"): _("overloaded") if stuck else duration(outcome.lead_time.mean, found),
         _("Lots in progress"): _("overloaded") if stuck else _lots(outcome),
         _("Load of the busiest machine"): f"{outcome.peak_load:.0%}",
         _("Operators needed at a time"): _("overloaded") if operators is None else f"{operators:,}",
@@ -70,11 +73,11 @@ def _recommendation(found: Comparison) -> str:
     today, plan, bare = found.today, found.plan, found.find("bare")
     if found.checks and not found.checks[0].holds:
         return _("Bring the model into line with the log before you rely on it.")
+    if today.overloaded and (plan is None or plan.overloaded):
+        return _("Relieve {names}: the shop cannot make this demand.", names=listing(today.overloaded, 3))
     if plan and plan.overloaded:
         return _("Do not build this plan as it is: relieve {names} first.", names=listing(plan.overloaded, 3))
     if plan is None:
-        if today.overloaded:
-            return _("Relieve {names}: the shop cannot make this demand.", names=listing(today.overloaded, 3))
         longest = today.setting.names[int(today.samples.wait.sum(axis=0).argmax())]
         waits = today.samples.wait.sum() > _WORTH_SAYING * today.samples.lead.sum()
         return (
@@ -90,6 +93,8 @@ def _recommendation(found: Comparison) -> str:
         return _("Do not count on this plan for a shorter lead time.")
     if bare and (bare.outcome.overloaded or _direction(bare.outcome, today) >= 0):
         return _("The plan shortens lead time, if its cells make the gains that are assumed.")
+    if found.bought:
+        return _("The plan shortens lead time, with the machines that it adds.")
     return _("The plan shortens lead time.")
 
 
@@ -97,10 +102,10 @@ def _checked(found: Comparison) -> str:
     if not found.checks:
         return ""
     check = found.checks[0]
-    logged = duration(check.logged.mean)
+    logged = duration(check.logged.mean, found)
     if np.isnan(check.simulated):
         return _("The log's orders took {logged}, but the model of today is overloaded.", logged=logged)
-    facts = {"logged": logged, "simulated": duration(check.simulated), "error": check.error}
+    facts = {"logged": logged, "simulated": duration(check.simulated, found), "error": check.error}
     if check.holds:
         return _("The model reproduces the log: {simulated} against {logged} ({error:+.0%}).", **facts)
     return _("The model does not reproduce the log: {simulated} against {logged} ({error:+.0%}).", **facts)
@@ -112,8 +117,8 @@ def _lead_times(found: Comparison) -> str:
         return _(
             "Lead time goes from {before} today to {after} in the plan ({change:+.0%}), and work in progress from "
             "{lots_before} lots to {lots_after}.",
-            before=duration(today.lead_time.mean),
-            after=duration(plan.lead_time.mean),
+            before=duration(today.lead_time.mean, found),
+            after=duration(plan.lead_time.mean, found),
             change=round(plan.lead_time.mean / today.lead_time.mean - 1, 2) + 0,
             lots_before=_lots(today),
             lots_after=_lots(plan),
@@ -123,7 +128,7 @@ def _lead_times(found: Comparison) -> str:
         if today.overloaded
         else _(
             "Today a lot takes {time}, and {lots} lots are in progress.",
-            time=duration(today.lead_time.mean),
+            time=duration(today.lead_time.mean, found),
             lots=_lots(today),
         )
     )
@@ -131,7 +136,7 @@ def _lead_times(found: Comparison) -> str:
         return now
     if plan.overloaded:
         return sentences(now, _("In the plan the queue grows without end at {names}.", names=overloads(plan)))
-    return sentences(now, _("In the plan a lot takes {time}.", time=duration(plan.lead_time.mean)))
+    return sentences(now, _("In the plan a lot takes {time}.", time=duration(plan.lead_time.mean, found)))
 
 
 def _pools(found: Comparison) -> str:
@@ -156,7 +161,7 @@ def _more_demand(found: Comparison) -> str:
     def state(outcome: Outcome) -> str:
         if outcome.overloaded:
             return _("overloads {names}", names=listing(outcome.overloaded, 2))
-        return _("takes {time}", time=duration(outcome.lead_time.mean))
+        return _("takes {time}", time=duration(outcome.lead_time.mean, found))
 
     if plan is None:
         return _("With {more:.0%} more demand, the shop {today}.", more=most - 1, today=state(today.outcome))

@@ -27,10 +27,13 @@ def tables(found: Comparison) -> dict[str, pl.DataFrame]:
                 for name, load in each.outcome.overloads
             ]
         ),
-        "families": _frame(_families(found)),
+        "families": _frame(_families(found, [1.0])),
         "pools": _frame(_pools(found)),
         "machines": _frame([row for each in usual[::-1] for row in _machines(each)]),
         "operators": _frame([row for each in usual[::-1] for row in _teams(each)]),
+        "families_by_demand": _frame(
+            _families(found, sorted({each.demand for each in found.scenarios} - {1.0}))
+        ),
         "parts": _parts(found),
     }
     return {name: frame for name, frame in frames.items() if frame.height}
@@ -89,16 +92,18 @@ def _scenario(scenario: Scenario) -> Row:
     }
 
 
-def _families(found: Comparison) -> list[Row]:
+def _families(found: Comparison, demands: list[float]) -> list[Row]:
     rows = []
-    for demand in dict.fromkeys(each.demand for each in found.scenarios):
+    for demand in demands:
         for family, name in family_names(found).items():
             for each in filter(None, (found.find("today", demand), found.find("plan", demand))):
                 outcome = each.outcome
                 labour = Estimate.of(outcome.samples.labour[:, family]).times(
                     1 / outcome.run.length / outcome.opened
                 )
-                crew = [team.needed for team in each.teams if team.cell == family and each.kind == "plan"]
+                crew = [
+                    t.needed for t in each.teams if t.cell >= 0 and t.name == name and each.kind == "plan"
+                ]
                 rows.append(
                     {"family": name, "scenario": each.name}
                     | _figures(outcome, family)

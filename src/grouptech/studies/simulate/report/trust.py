@@ -71,19 +71,16 @@ def _gains(found: Comparison) -> str:
     return _(
         "Assumed, not measured: {gains}. Without that, the plan takes {time}.",
         gains=named,
-        time=duration(bare.outcome.lead_time.mean),
+        time=duration(bare.outcome.lead_time.mean, found),
     )
 
 
 def _purchases(found: Comparison) -> str:
-    if found.plan is None:
+    if not found.bought:
         return ""
-    more = found.plan.setting.plan.copies.sum(axis=1) > found.today.setting.plan.copies.sum(axis=1)
-    names = listing(found.model.shop.named(more))
-    return (
-        _("The plan has more copies than today of {names}, which would help without cells too.", names=names)
-        if names
-        else ""
+    return _(
+        "The plan has more copies than today of {names}, which would help without cells too.",
+        names=listing(found.bought),
     )
 
 
@@ -105,12 +102,15 @@ def _chance(found: Comparison) -> str:
         return _(
             "A machine is so near its limit that its queue had not settled: the true lead time may be longer."
         )
+    if found.today.peak_load > 2:
+        return _(
+            "No shop runs at such a load. Check the time unit, the period of the demand, and the machines' copies."
+        )
     if not outcomes:
         return _("The loads follow from the routings, the demand and the hours alone.")
     return _(
-        "Chance moves the lead time by up to {share:.1%} (95% interval, {count:,} runs).",
+        "Chance alone could shift the lead time by {share:.1%}.",
         share=max(each.lead_time.half / each.lead_time.mean for each in outcomes),
-        count=found.today.replications,
     )
 
 

@@ -2,13 +2,16 @@
 
 from grouptech.core.messages import _, listing
 from grouptech.shop.clock import DAY
+from grouptech.studies.simulate.methods.comparison import Comparison
 from grouptech.studies.simulate.methods.outcome import Outcome
 
 
-def duration(hours: float) -> str:
-    if hours >= 2 * DAY:
+def duration(hours: float, found: Comparison) -> str:
+    """In one unit for the whole report."""
+    known = (each.outcome.lead_time.mean for each in found.scenarios if not each.outcome.overloaded)
+    if next(known, hours) >= 2 * DAY:
         return _("{days:,.1f} days", days=hours / DAY)
-    return _("{hours:.3g} hours", hours=hours)
+    return _("{hours} hours", hours=format(hours, ",.0f" if hours >= 100 else ".3g"))
 
 
 def overloads(outcome: Outcome) -> str:
