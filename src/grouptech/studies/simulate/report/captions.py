@@ -36,8 +36,8 @@ def labels(found: Comparison) -> dict[str, Label]:
         "tables.scenarios": Label(
             _("Scenarios"),
             about=_(
-                "Days are calendar days, and ± is what chance could add or take away. A percentage is a change in demand. Without gains, "
-                "the plan has today's setups, moves and whole lots."
+                "Days are calendar days, and ± is what chance could add or take away. A percentage is a change in demand. "
+                "Without gains, the plan has today's setups, moves and whole lots."
             ),
         ),
         "tables.validation": Label(
