@@ -46,6 +46,18 @@ def test_a_stray_cell_that_would_cost_gigabytes_is_named(ending):
         workbook_grids((CASES / f"far.{ending}").read_bytes(), "in")
 
 
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [("cp1252", "µm"), ("cp1250", "Wałek"), ("cp949", "볼트"), ("cp949", "조립,부품"), ("big5", "沖壓,檢驗")],
+)
+def test_a_word_or_two_is_read_right_or_asked_about(encoding, words):
+    try:
+        readings = [text.decode(f"part,{words}".encode(encoding), "in")[0]]
+    except InputError as question:
+        readings = [f"part,{choice.reading.replace(' ', ',')}" for choice in question.choices]
+    assert f"part,{words}" in readings
+
+
 def test_a_stray_cell_costs_little_and_keeps_its_row_number():
     data = (CASES / "stray-cell.xlsx").read_bytes()
     (survey,) = survey_sheets(data, "in")[1].values()

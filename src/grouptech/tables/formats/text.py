@@ -22,6 +22,7 @@ _ENCODINGS = {
     **dict.fromkeys(["big5hkscs", "cp1250", "cp1251", "cp932"], 0.5),
     **dict.fromkeys(["cp949", "iso8859-2"], 0.25),
 }
+_FEW_BYTES = 12
 _BLOCK = 1 << 22
 _TO_END_OF_ROW = re.compile(r'[^"]*+"(?:[^"\n]++|"[^"]*+")*+\n')
 
@@ -57,6 +58,8 @@ def _detect_encoding(data: bytes, file: str, name: str) -> str:
     )
     words = dict.fromkeys(re.split(rb'[\t\n\r ,;"]', b"".join(islice(blocks, 100))))
     sample = b" ".join(islice((word for word in words if _beyond_ascii(word)), 500))
+    if re.fullmatch(rb"(?:[ -~]*+(?:\xb5[mgsl]|\xb0[CF])\b)++[ -~]*", sample):
+        return "cp1252"  # Nothing but µm and °C, which other code pages would take for letters.
     declared = b"".join(re.findall(rb"<\?xml[^>]*>|<meta[^>]*>", data[:2000])) if sample else b""
     readings: dict[str, tuple[float, str]] = {}
     for guess in chardet.detect_all(
@@ -69,16 +72,24 @@ def _detect_encoding(data: bytes, file: str, name: str) -> str:
         )
         # Signs for units and money are no language, so the library has nothing to go by.
         score += 0.05 * (
-            encoding == "cp1252" and re.fullmatch(r"(?:[ -~]|[°µ£€±²³×Ø](?![^ -~]))+", text) is not None
+            encoding == "cp1252"
+            and re.fullmatch(r"(?:[ -~]|[°µ£€±×Ø](?![^ -~])|(?<=[m\d])[²³])+", text) is not None
         )
-        # Garbled text is full of characters for private use.
-        readings.setdefault(
-            text, (0 if re.search("[\ue000-\uf8ff]", text) and score < 0.5 else score, encoding)
-        )
+        # Garbled text is full of characters for private use, and Korean exports have no Chinese ones.
+        garbled = "[\ue000-\uf8ff\u4e00-\u9fff]" if encoding == "cp949" else "[\ue000-\uf8ff]"
+        readings.setdefault(text, (0 if re.search(garbled, text) and score < 0.5 else score, encoding))
     (best, encoding), *others = sorted(readings.values(), key=lambda reading: -reading[0])
     # A few words can make a rare code page look best by chance.
     chance = 0.003 if _ENCODINGS.get(encoding, 1) < 1 else 0
-    if rivals := [other for score, other in others if score + chance * (score > 0) >= 0.75 * best]:
+    # In a word or two, how common a code page is must not settle it.
+    size = sum(byte > 127 for byte in sample)
+    lead = best / _ENCODINGS.get(encoding, 1)
+    if rivals := [
+        other
+        for score, other in others
+        if score + chance * (score > 0) >= 0.75 * best
+        or (size <= _FEW_BYTES and score / _ENCODINGS.get(other, 1) > lead)
+    ]:
         choices = [
             Choice(sample.decode(way, "replace")[:16], {"encoding": reading().scoped(name, way)})
             for way in [encoding, *rivals[:3]]
