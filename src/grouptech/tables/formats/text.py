@@ -23,6 +23,7 @@ _ENCODINGS = {
     **dict.fromkeys(["cp949", "iso8859-2"], 0.25),
 }
 _FEW_BYTES = 12
+_KOREAN = re.compile(rb"(?:[^\x80-\xff]|[\xa1-\xa8\xb0-\xc8][\xa1-\xfe])*")
 _BLOCK = 1 << 22
 _TO_END_OF_ROW = re.compile(r'[^"]*+"(?:[^"\n]++|"[^"]*+")*+\n')
 
@@ -75,9 +76,11 @@ def _detect_encoding(data: bytes, file: str, name: str) -> str:
             encoding == "cp1252"
             and re.fullmatch(r"(?:[ -~]|[°µ£€±×Ø](?![^ -~])|(?<=[m\d])[²³])+", text) is not None
         )
-        # Garbled text is full of characters for private use, and Korean exports have no Chinese ones.
-        garbled = "[\ue000-\uf8ff\u4e00-\u9fff]" if encoding == "cp949" else "[\ue000-\uf8ff]"
-        readings.setdefault(text, (0 if re.search(garbled, text) and score < 0.5 else score, encoding))
+        # Garbled text is full of characters for private use. Korean keeps to its 2,350 common syllables.
+        garbled = re.search("[\ue000-\uf8ff]", text) or (
+            encoding == "cp949" and not _KOREAN.fullmatch(sample)
+        )
+        readings.setdefault(text, (0 if garbled and score < 0.5 else score, encoding))
     (best, encoding), *others = sorted(readings.values(), key=lambda reading: -reading[0])
     # A few words can make a rare code page look best by chance.
     chance = 0.003 if _ENCODINGS.get(encoding, 1) < 1 else 0
