@@ -77,6 +77,7 @@ def labels(components: list[str]) -> dict[str, Label]:
         ),
         "modularity": Label(
             _("Modularity"),
+            "hundredths",
             about=_("0 is what chance gives; above 0.3 there are clear modules."),
             technical=True,
         ),
