@@ -1,6 +1,6 @@
 import polars as pl
 
-from grouptech.report import Label, Result
+from grouptech.report import Decision, Label, Result
 from grouptech.report.columns import Table
 from grouptech.report.page import as_page
 
@@ -41,3 +41,11 @@ def test_rows_that_were_left_out_reach_the_first_page():
     }
     result.inputs = [dict.fromkeys(("sheet", "system", "encoding", "unread_columns")) | record]
     assert "3 of 10 rows of log.csv were left out: cancelled." in as_page(result).partition("</article>")[0]
+
+
+def test_the_first_page_s_sentences_are_not_repeated():
+    result = result_of(step=[10])
+    result.headline, result.notes = "Do not convert. It never pays.", ["Rent is a guess.", "Tax is ignored."]
+    result.decision = Decision("Do not convert.", [], ["Rent is a guess."])
+    page = as_page(result)
+    assert [page.count(text) for text in ("Do not convert.", "It never pays.", *result.notes)] == [1] * 4

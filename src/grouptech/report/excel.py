@@ -16,7 +16,15 @@ from rich.cells import cell_len
 from grouptech.core.messages import _
 from grouptech.report.content import Content, Label
 from grouptech.report.sheet_rows import MAX_TEXT, WIDEST, widths, write_with_rows
-from grouptech.report.values import decision_of, flattened, input_lines, shortened, shown
+from grouptech.report.values import (
+    decision_of,
+    flattened,
+    input_lines,
+    other_notes,
+    reason_of,
+    shortened,
+    shown,
+)
 
 _MAX_ROWS, _A4, _LANDSCAPE = 1_048_575, 9, 180
 _FORMATS = {"percent": "0.0%", "whole": "#,##0", "hundredths": "#,##0.00"}
@@ -159,9 +167,8 @@ def _add_summary(book: Workbook, result: Content) -> None:
             paragraph(line, bold=position == 0)
 
     paragraph(result.title, 16, bold=True)
-    if result.decision and result.decision.recommendation != result.headline:
-        paragraph(result.decision.recommendation, 13, bold=True)
-    paragraph(result.headline, 12)
+    paragraph(decision_of(result).recommendation, 13, bold=True)
+    paragraph(reason_of(result), 12)
     row += 1
     if result.decision:
         for key_figure in result.decision.figures:
@@ -176,7 +183,7 @@ def _add_summary(book: Workbook, result: Content) -> None:
         elif value is not None and math.isfinite(value):
             form = _FORMATS.get(label.format, "#,##0" if value == round(value) else "#,##0.000")
             figure(label.title, value, label.about, form)
-    section(_("What was assumed"), result.notes)
+    section(_("What was assumed"), other_notes(result))
     section(_("What was read"), input_lines(result))
 
 

@@ -17,7 +17,14 @@ from grouptech.report.columns import Table
 from grouptech.report.content import Content
 from grouptech.report.figures import figure
 from grouptech.report.paper import fit_tables, is_repeated, picture_height
-from grouptech.report.values import decision_of, input_lines, shown_metrics, source_line
+from grouptech.report.values import (
+    decision_of,
+    input_lines,
+    other_notes,
+    reason_of,
+    shown_metrics,
+    source_line,
+)
 
 
 def as_page(result: Content) -> str:
@@ -35,7 +42,9 @@ def as_page(result: Content) -> str:
                 _=_,
                 result=result,
                 decision=decision,
-                picture_height=picture_height(decision, result.headline, caption),
+                reason=reason_of(result),
+                notes=other_notes(result),
+                picture_height=picture_height(decision, reason_of(result), caption),
                 repeated=is_repeated(heights),
                 metrics=shown_metrics(result),
                 charts=charts,

@@ -17,7 +17,7 @@ def _lines(text: str, width: int) -> int:
     return math.ceil(letters(text) / width)
 
 
-def picture_height(decision: Decision, headline: str, caption: str) -> int:
+def picture_height(decision: Decision, reason: str, caption: str) -> int:
     """The millimetres that the words of the first page leave for its picture."""
     figures = max(
         (_lines(f.title, 20) + _lines(f.beside, 20) + 2 * _lines(f.value, 11) for f in decision.figures),
@@ -25,7 +25,7 @@ def picture_height(decision: Decision, headline: str, caption: str) -> int:
     )
     words = (
         7.2 * _lines(decision.recommendation, 48)
-        + 5 * _lines(headline, 85)
+        + 5 * _lines(reason, 85)
         + 4 * (_lines(caption, 105) + figures)
     )
     return max(round(230 - words - 4.5 * sum(_lines(line, 90) for line in decision.trust)), 60)

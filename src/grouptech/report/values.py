@@ -73,6 +73,16 @@ def decision_of(result: Content) -> Decision:
     return decision._replace(trust=[*filter(None, decision.trust), *unread])
 
 
+def reason_of(result: Content) -> str:
+    """The headline, without the recommendation that it may begin with."""
+    return result.headline.removeprefix(result.decision.recommendation).lstrip() if result.decision else ""
+
+
+def other_notes(result: Content) -> list[str]:
+    """Those that the decision page does not have."""
+    return [note for note in result.notes if not result.decision or note not in result.decision.trust]
+
+
 def source_line(result: Content) -> str:
     """The inputs in one line, for the foot of a printed report."""
     files: dict[str, list[str]] = {}
