@@ -23,7 +23,7 @@ from grouptech.tables.vocabulary import ORDER, compounds
 
 DUE = Role(
     "due",
-    "due date, due time, due at, date due, liefertermin, fälligkeit, 交期, 交货期, 交货日期, 到期日",
+    "due date, due time, due at, date due, liefertermin, fälligkeit, 交期, 交货期, 交货日期, 到期日, 预交日",
     weak="promised date, promise date, promised, delivery date, required date, need date, deadline, "
     "basic finish date, basic finish, gltrp, planned finish, planned finish date, planned end, eckendtermin, "
     "termin, 需求日期, 计划完工日期, 计划完成日期, 计划完工时间, 计划完成时间, 预计完工日期, 计划结束时间, 计划结束日期, "

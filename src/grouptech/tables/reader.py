@@ -48,6 +48,24 @@ def find_sheet(source: TableSource, columns: Columns, name: str) -> Sheet | None
     return recorded(fitting[0]) if len(fitting) == 1 else None
 
 
+def given_or_beside(
+    given: TableSource | None, workbook: TableSource, columns: Columns, name: str
+) -> TableSource | None:
+    """Without a file of its own, an input is the sheet of the main workbook that is named for it and fits it."""
+    main = reading().inputs.get(reading().main or "")
+    if given is not None or main is None or main.origin.sheet is None:
+        return given
+    title = Role(name, columns.sheet_names)
+    for grid in _grids(workbook, Columns(), name):
+        if title.rank(grid.origin.sheet or "") is None or grid.hidden or not grid.cells.width:
+            continue
+        sheet = sheet_of(grid, columns, name)
+        fits = sheet.has(columns) or (columns.other_shape and columns.other_shape(sheet))
+        if fits and _size(sheet) and not _in_use(sheet):
+            reading().sheets.setdefault(name, str(grid.origin.sheet))
+    return workbook if name in reading().sheets else None
+
+
 def all_sheets(source: TableSource, columns: Columns, name: str) -> list[Sheet]:
     return [sheet_of(grid, columns, name) for grid in _grids(source, columns, name) if grid.cells.width]
 

@@ -61,10 +61,10 @@ def _abbreviation(header: str) -> re.Pattern[str] | None:
 
 
 def fields_of(headers: Sequence[str]) -> dict[str, str]:
-    """Where a query heads every column `Table_Field` or `Table.Field`: each header's field."""
-    if len(headers) < 4 or not all(re.match(r"[A-Za-z]+[_.][A-Za-z]", header) for header in headers):
+    """Where a query heads nearly every column `Table_Field` or `Table.Field`: each header's field."""
+    split = {h: re.split("[_.]", h, maxsplit=1) for h in headers if re.match(r"[A-Za-z]+[_.][A-Za-z]", h)}
+    if len(split) < max(4, 0.85 * len(headers)):
         return {}
-    split = {header: re.split("[_.]", header, maxsplit=1) for header in headers}
     tables = [table for table, _field in split.values()]
     return (
         {header: field for header, (_table, field) in split.items()}

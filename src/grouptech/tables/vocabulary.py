@@ -27,7 +27,7 @@ MACHINE = Role(
     "machine center, manufacturing work center, tool group, resource group, resource grp, machine group, "
     "work center group, main work center, costing resource, costing operation resource, "
     " resource name, ressource, anlage, maschinengruppe, apl, 设备名称, 机台名称, 工作中心名称, 资源, 资源名称, "
-    "设备组, 工位, 工作站, 加工单元",
+    "设备组, 工位, 工作站, 工站, 站点, 站别, 加工单元",
 )
 STEP = Role(
     "step",
@@ -50,7 +50,7 @@ QUANTITY = Role(
 ORDER = Role(
     "order",
     "work order, production order, shop order, manufacturing order, wo, mo, case, case:concept:name, aufnr, "
-    "auftrag, auftrags, fertigungsauftrag, 工单, 生产订单, 生产工单, 生产单, 生产任务单, 制造单, 制令单, 制令, 工作令",
+    "auftrag, auftrags, fertigungsauftrag, 工单, 工单单号, 生产订单, 生产工单, 生产单, 生产任务单, 制造单, 制令单, 制令, 工作令",
     weak="订单, prod order, production, job, works order, mfg order, wip entity name, betriebsauftrag, "
     "produktionsauftrag, fa, ba, "
     "任务单, 派工单, 流程卡, 流转卡, traveler, traveller, lot, ticket, batch, 批次, 单据, 单号",

@@ -2,6 +2,7 @@ from datetime import datetime, timedelta
 
 import polars as pl
 import pytest
+import xlsxwriter
 
 from grouptech import InputError
 from grouptech.shop.event_log import read_event_log
@@ -131,3 +132,18 @@ def test_saps_times_of_day_may_have_lost_their_zeros_in_excel(cases):
         .frame["start"]
         .equals(read_event_log(cases / "sap-afru.csv").frame["start"])
     )
+
+
+def test_the_orders_beside_a_log_in_its_workbook_are_read(shop_log, forecast, tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "mes.xlsx") as book:
+        shop_log.write_excel(book, "Log")
+        pl.DataFrame({"工单": ["A", "B"], "预交日": ["2026-03-20", "2026-04-20"]}).write_excel(book, "工单")
+    due = forecast(path).tables["orders"].select("order", pl.col("due").dt.month())
+    assert dict(due.rows()) == {"A": 3, "B": 4}
+    assert [entry["input"] for entry in forecast(path, skip_sheet="工单").inputs] == ["log"]
+
+
+def test_each_time_of_day_takes_the_date_before_it(written):
+    rows = "Auftrag,Vorgang,Anmeldedatum,Anmeldezeit,Abmeldedatum,Abmeldezeit//A,Saw,17.02.2025,08:00,19.02.2025,09:00"
+    run = read_event_log(written(rows)).frame
+    assert (run["end"] - run["start"]).dt.total_hours().item() == 49

@@ -133,3 +133,19 @@ def test_the_quantities_of_materials_among_the_operations_are_no_demand(read, ro
 def test_a_line_that_heads_a_part_gives_its_demand(read):
     rows = "Part,Step,Machine,Qty//A,,,500//A,10,Saw,//A,20,Lathe,//B,,,70//B,10,Mill,//B,20,Saw,"
     assert dict(read(rows).frame["part", "quantity"].rows()) == {"A": 500, "B": 70}
+
+
+def test_a_workshop_that_a_part_never_leaves_is_not_its_machine(routes_in):
+    rows = "Part,Step,工作中心,设备编号//A,1,North,Saw//A,2,North,Lathe//B,1,South,Mill//B,2,South,Drill"
+    assert routes_in(rows) == {"A": "Saw Lathe", "B": "Mill Drill"}
+
+
+def test_a_stray_value_is_no_operation(read):
+    assert read("Part,Step,Machine,Remark//A,1,Saw,//A,2,Lathe,//,,,7").frame["machine"].to_list() == [
+        "Saw",
+        "Lathe",
+    ]
+
+
+def test_a_year_in_the_header_of_the_demand_is_passed_over(read):
+    assert read("Part,Route,Volume 2024 (pcs)//A,Saw-Lathe,7//B,Lathe-Saw,9").frame["quantity"].max() == 9

@@ -108,3 +108,10 @@ def test_a_report_in_fixed_columns_is_cut_at_its_underlines(read, routes_in):
     )
     assert routes_in(text) == {"A-1": "BAND SAW MILL", "B-2": "LATHE MILL"}
     assert read(text).frame["time"].to_list() == [0.25, 1.5] * 2
+
+
+def test_pieces_for_each_machine_hour_are_a_rate(read):
+    routings = read(
+        "Item,Operation,WC,Pieces per Labor Hour,Pieces per Machine Hour//A,10,Saw,2,4//A,20,Mill,2,10"
+    )
+    assert (routings.frame["time"].to_list(), routings.time_per) == ([0.25, 0.1], "piece")

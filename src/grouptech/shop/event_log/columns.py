@@ -190,6 +190,9 @@ def with_days(sheet: Sheet, columns: Columns) -> Sheet:
     if all(len(timed[role]) > 1 for role in clocks):
         return sheet
     days = [h for h in sheet.headers if h not in taken and is_day(sheet, h)]
+    before = {role: sheet.headers[sheet.headers.index(clock) - 1] for role, clock in clocks.items()}
+    if len(clocks) == 2 and {*before.values()} <= {*days}:
+        return sheet.assign(**{role: f"{before[role]}+{clock}" for role, clock in clocks.items()})
     own = [h for role in clocks for h in timed[role] if is_day(sheet, h)]
     usual = own[:1] or [header for header in days if END.rank(header) is not None]
 

@@ -82,7 +82,8 @@ def with_machines(sheet: Sheet) -> Sheet:
         return sheet
     parts, named = top(sheet, found["part"][0], filled=True), found.get("machine", [])
     if len(named) > 1:
-        return _with_one_machine(sheet, named)
+        changing = [header for header in named if _changes_along(parts, top(sheet, header))]
+        return _with_one_machine(sheet, changing or named)
     if named:
         cells = top(sheet, named[0])
         trusted = MACHINE.rank(named[0]) == 0 and 2 * cells.count(None) < len(cells)

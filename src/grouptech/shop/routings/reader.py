@@ -137,6 +137,7 @@ def _without_captions(sheet: Sheet) -> Sheet:
 
 def _from_long_table(sheet: Sheet) -> _Operations:
     sheet = evidence.with_machines(evidence.with_step_numbers(evidence.with_parts(sheet)))
+    sheet = _without_strays(sheet)
     sheet, records = with_parent_fields(with_amounts(sheet), PARTS)
     table = with_make_or_buy(sheet).typed(LONG)
     if records is not None:
@@ -161,6 +162,16 @@ def _from_long_table(sheet: Sheet) -> _Operations:
         *exact, machine=shapes.first_of_several(table.frame["machine"])
     ).with_row_index("position")
     return table, frame, "step" in table or rows_in_sequence(table) or of_orders is not None, None
+
+
+def _without_strays(sheet: Sheet) -> Sheet:
+    """A value in an unread column, alone in its row, is no operation of the part above."""
+    read = [sheet.frame[header] for headers in sheet.matches(LONG).values() for header in headers]
+    if not read or not all(column.has_nulls() for column in read):
+        return sheet
+    return sheet.without_rows(
+        pl.select(pl.all_horizontal(c.is_null() for c in read)).to_series(), _("no operation")
+    )
 
 
 def _from_matrix(sheet: Sheet, body: list[str], rows: matrix.Rows) -> _Operations:

@@ -30,7 +30,7 @@ _BASES: dict[TimePer, str] = {
     r"zeit je einheit|stückzeit|taktzeit|zykluszeit|单件|节拍",
 }
 _PER_COUNT = rf"{_PER}(\d+)\s*(?:{_PIECE})?"
-_RATE = re.compile(rf"(?:{_PIECE}|\bqty|\bstck)\s*{_PER}(?:{TIME_WORD.pattern}|[时分])|^[up]ph$")
+_RATE = re.compile(rf"(?:{_PIECE}|\bqty|\bstck)\s*{_PER}(?:\w+ )?(?:{TIME_WORD.pattern}|[时分])|^[up]ph$")
 _NOISE = re.compile(
     "|".join([_PER_COUNT, rf"{_PER}(?:{_PIECE}|{_LOT})", TIME_WORD.pattern, r"\b(?:in|fixed)\b"])
 )
@@ -44,7 +44,7 @@ class TimeRole(Role):
         if plain is not None or not (_NOISE.search(words_of(header)) or _is_rate(header)):
             return plain
         if self.name == "time" and _is_rate(header):
-            return len(self.weak)
+            return None if re.search(r"labou?r|\bman\b|人", words_of(header)) else len(self.weak)
         rest = _NOISE.sub(" ", words_of(header))
         # "Minutes per lot" is all unit and basis.
         return super().rank(
@@ -61,6 +61,7 @@ _PERIODS = {
     "shift": r"\bshift\b|schicht|班",
 }
 _PERIOD = re.compile("|".join(f"(?P<{period}>{pattern})" for period, pattern in _PERIODS.items()))
+_YEAR = r"\b(?:fy ?)?20\d\d\b"
 PERIODS_IN_A_YEAR = {"year": 1, "quarter": 4, "month": 12, "week": 52}
 
 
@@ -79,9 +80,11 @@ class PeriodRole(Role):
 
     def rank(self, header: str) -> int | None:
         plain = super().rank(header)
-        if plain is not None or not period_in(header):
+        if plain is not None or not (period_in(header) or re.search(_YEAR, words_of(header))):
             return plain
-        return super().rank(re.sub("|".join([*_PERIODS.values(), _PER, r"\ban?\b"]), " ", words_of(header)))
+        return super().rank(
+            re.sub("|".join([_YEAR, *_PERIODS.values(), _PER, r"\ban?\b"]), " ", words_of(header))
+        )
 
 
 def _holds_times(sheet: Sheet, header: str) -> bool:

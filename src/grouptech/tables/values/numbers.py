@@ -119,7 +119,9 @@ def clock_hours(text: pl.Series) -> pl.Series:
     pattern = r"^(?:(1899-12-3[01]|190[04]-\d\d-\d\d)[ T])?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?$"
     # To Polars, \d is a digit of any script.
     pattern = pattern.replace(r"\d", "[0-9]")
-    day, hour, minute, second = text.str.extract_groups(pattern).struct.unnest().get_columns()
+    day, hour, minute, second = (
+        text.str.normalize("NFKC").str.extract_groups(pattern).struct.unnest().get_columns()
+    )
     days = (day.str.to_date("%Y-%m-%d", strict=False).cast(pl.Int32) + 25_568).clip(0).fill_null(0)
     days = days + (days >= 60).cast(pl.Int32)  # Excel counts a 29 February 1900.
     days = days - 1462 * (days >= 1462).cast(pl.Int32)

@@ -7,18 +7,27 @@ from datetime import date
 from grouptech.core.messages import _
 from grouptech.core.options import Names, Pairs, names, pairs
 from grouptech.core.running import progress
-from grouptech.shop.calendar import DOWNTIME, read_shifts
-from grouptech.shop.crews import read_operators
+from grouptech.shop.calendar import CALENDAR, DOWNTIME, read_shifts
+from grouptech.shop.crews import OPERATORS, read_operators
 from grouptech.shop.event_log import read_event_log
 from grouptech.shop.machines import read_types
-from grouptech.shop.orders import ORDER_LOG, read_orders
-from grouptech.shop.routings.reader import read_routings
+from grouptech.shop.orders import ORDER_LOG, ORDERS, read_orders
+from grouptech.shop.routings.reader import ROUTINGS, read_routings
 from grouptech.shop.routings.times import TimeUnit
 from grouptech.studies.forecast.inputs.endings import Endings, closing_operations, settle
 from grouptech.studies.forecast.inputs.history import History, account_for_rows
 from grouptech.studies.forecast.inputs.reader import read_history
 from grouptech.studies.forecast.inputs.resources import with_resources
 from grouptech.tables import TableSource, read_table
+from grouptech.tables.reader import given_or_beside
+
+_SHEETS = {
+    "routings": ROUTINGS,
+    "orders": ORDERS,
+    "calendar": CALENDAR,
+    "downtime": DOWNTIME,
+    "operators": OPERATORS,
+}
 
 
 @dataclass(frozen=True)
@@ -40,12 +49,16 @@ class Sources:
         """The whole history, the recent part that the forecast learns from, and how orders end."""
         with progress(_("Reading the log")):
             events = read_event_log(self.log, columns=ORDER_LOG)
+            routings, orders, calendar, downtime, operators = (
+                given_or_beside(getattr(self, name), self.log, columns, name)
+                for name, columns in _SHEETS.items()
+            )
             history = read_history(
                 events,
                 self.as_of,
-                None if self.routings is None else read_routings(self.routings, time_unit=self.time_unit),
-                None if self.orders is None else read_orders(self.orders, logged=events.frame["order"]),
-                None if self.downtime is None else read_table(self.downtime, DOWNTIME, "downtime"),
+                None if routings is None else read_routings(routings, time_unit=self.time_unit),
+                None if orders is None else read_orders(orders, logged=events.frame["order"]),
+                None if downtime is None else read_table(downtime, DOWNTIME, "downtime"),
                 None if self.types is None else read_types(self.types, "types"),
                 enquired,
             )
@@ -55,10 +68,10 @@ class Sources:
             history, endings = settle(history, endings)
             recent = with_resources(
                 history.recent(),
-                None if self.calendar is None else read_shifts(self.calendar),
+                None if calendar is None else read_shifts(calendar),
                 self.holidays,
                 pairs(self.copies, "copies"),
-                None if self.operators is None else read_operators(self.operators),
+                None if operators is None else read_operators(operators),
             )
             account_for_rows(events.sheet, history, recent)
         return history, recent, endings

@@ -60,7 +60,9 @@ _OFF = Role(
 )
 _ON = Role("active", "is active, enabled, aktiv, 启用, 有效")
 _UNIT = re.compile(r"[(\[（][^\d()\[\]]+[23]?[)\]）]$|\b(?:[mcµ]?m[²2]?|awg|kg|deg)$", re.IGNORECASE)
-_PLACE = re.compile(r"(?i)\b(?:sheet|page|rev(?:ision)?|zone|pos(?:ition)?|blatt|seite)\b|页|版[本次]")
+_PLACE = re.compile(
+    r"(?i)\b(?:sheet|page|rev(?:ision)?|zone|pos(?:ition)?|blatt|seite)\b|[ _]id$|页|版[本次]"
+)
 _MOST_TRIED = 12
 
 

@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+import zlib
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -94,7 +95,15 @@ def _word_records(data: bytes, file: str, columns: Columns) -> list[Record]:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             check_bytes(sum(member.file_size for member in archive.infolist()), file, MAX_UNPACKED_BYTES)
         blocks = list(Document(io.BytesIO(data)).iter_inner_content())
-    except (zipfile.BadZipFile, LookupError, SyntaxError, ValueError) as error:
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        AttributeError,
+        LookupError,
+        SyntaxError,
+        TypeError,
+        ValueError,
+    ) as error:
         message = _("{file} cannot be opened as a Word document. It may be damaged, or protected.", file=file)
         raise error if isinstance(error, InputError) else InputError(message) from None
     records: list[Record] = []

@@ -14,7 +14,8 @@ from grouptech.tables.values import numbers
 
 _CONFIGURED = re.compile(r"(?i)(.+?)\s*/\s*(?:qty|quantity|menge|数量)\.?")
 _COUNTED = re.compile(
-    r"(?i)(?:(?:qty|quantity|menge|用量|数量)[^\d]*?\s)?((?!(?:19|20)\d\d$)\S*\d\S*(?: \w{1,3})?)"
+    r"(?i)(?:(?:qty|quantity|menge|用量|数量)[^\d]*?\s)?"
+    r"((?!(?:19|20)\d\d$|(?:level|lvl|stufe|ebene|week|[ck]w|op|pos) )(?:[a-z]{1,8} )?\S*\d\S*(?: \w{1,3})?)"
 )
 
 

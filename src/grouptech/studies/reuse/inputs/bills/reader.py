@@ -34,7 +34,9 @@ LINE = pl.Schema(
 )
 """A line of a bill. `quantity` is for one parent and `total` for one assembly; a flat bill has no `total`."""
 
-_TITLE_LABEL = Role("material", f"{ASSEMBLY.headers}, {PARENT.headers}, assembly, product, 物料, 产品")
+_TITLE_LABEL = Role(
+    "material", f"{ASSEMBLY.headers}, {PARENT.headers}, assembly, product, model, 物料, 产品, 产品型号, 机型"
+)
 
 
 def no_bills() -> pl.DataFrame:
