@@ -61,7 +61,9 @@ def _recommendation(tables: Tables, counts: dict[str, int], *, dated: bool) -> s
     if "scenarios" in tables:
         return _on_scenarios(tables["scenarios"], dated=dated)
     if "remedies" in tables and tables["remedies"].height:
-        return _("{action}.", action=tables["remedies"]["name"][0])
+        # A machine is seldom to be had this week.
+        at_hand = tables["remedies"].sort(pl.col("action") == "add-machine", maintain_order=True)
+        return _("{action}.", action=at_hand["name"][0])
     if count := counts["recoverable"]:
         return ngettext(
             "Chase the {count} late order that can still be saved.",
@@ -87,7 +89,7 @@ def _on_scenarios(scenarios: pl.DataFrame, *, dated: bool) -> str:
     measure = "late_saved" if dated else "days_gained"
     ranked = scenarios.sort(measure, "days_gained", maintain_order=True)
     worst, best = ranked.row(0, named=True), ranked.row(-1, named=True)
-    if best[measure] >= 0.5:
+    if best[measure] >= max(0.5, -worst[measure]):
         return _('Of these scenarios, choose "{name}".', name=best["name"])
     if count := len(worst["made_late"]):
         return ngettext(

@@ -9,7 +9,7 @@ import polars as pl
 from grouptech.core.arrays import Floats
 from grouptech.core.messages import _, listing, ngettext, note
 from grouptech.shop.clock import DAY, Clock
-from grouptech.studies.forecast.inputs.changes import Change
+from grouptech.studies.forecast.inputs.changes import ON_ORDERS, Change
 from grouptech.studies.forecast.inputs.previous import Issued
 from grouptech.studies.forecast.methods.ensemble import MIDDLE
 from grouptech.studies.forecast.methods.planning.remedies import Remedies
@@ -75,7 +75,8 @@ def _effects(outcome: Outcome, values: Floats | None = None) -> dict[str, Any]:
 
 def _frame(rows: Sequence[dict[str, Any]]) -> pl.DataFrame:
     lists = {name: kind for name, kind in _LISTS.items() if rows and name in rows[0]}
-    return pl.DataFrame(rows, schema_overrides=lists, infer_schema_length=None)
+    ranges = pl.selectors.ends_with("_low", "_high")
+    return pl.DataFrame(rows, schema_overrides=lists, infer_schema_length=None).select(~ranges, ranges)
 
 
 def _summary(name: str, outcome: Outcome) -> dict[str, Any]:
@@ -233,8 +234,10 @@ def week_sentences(tables: Tables) -> list[str]:
     for row in tables["scenarios"].head(3).iter_rows(named=True) if "scenarios" in tables else ():
         found.append(_("{name}: {effect}.", name=row["name"], effect=effect(row)))
     if "remedies" in tables:
-        best = tables["remedies"].head(1).to_dicts()
-        found += [_("With the best remedy, {effect}.", effect=effect(row)) for row in best] or [
+        rows = tables["remedies"].to_dicts()
+        free = [row for row in rows if row["action"] in ON_ORDERS]
+        best = rows[:1] + [row for row in free[:1] if row is not rows[0]]
+        found += [_("{name}: {effect}.", name=row["name"], effect=effect(row)) for row in best] or [
             _("No remedy that was tried helps.")
         ]
     if "scorecard" in tables:

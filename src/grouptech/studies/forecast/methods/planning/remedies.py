@@ -33,7 +33,7 @@ class Remedies(NamedTuple):
     ranked: list[Outcome]
     """Single actions, best first."""
     together: list[Outcome]
-    """The best one, and then the same with each further action that adds most."""
+    """The best one, and then the same with each further action that adds most and needs no new machine."""
     tried: int
     values: Floats | None
     """Each order's, if the ranking is by value."""
@@ -67,9 +67,8 @@ def find_remedies(trials: Trials, count: int) -> Remedies:
     together = ranked[:1]
     while 0 < len(together) < min(_IN_A_SET, count):
         chosen = together[-1].changes
-        plans = [
-            [*chosen, *other.changes] for other in ranked[: 2 * _FINALISTS] if other.changes[0] not in chosen
-        ]
+        others = [other.changes[0] for other in ranked if other.changes[0].action != "add-machine"]
+        plans = [[*chosen, other] for other in others[: 2 * _FINALISTS] if other not in chosen]
         best = played([outcome.changes for outcome in played(plans, len(LEVELS))[:2]])
         if not best or gain(best[0]) < gain(together[-1]) + 2 * _WORTHWHILE:
             break
