@@ -4,6 +4,7 @@ import { showPins } from "./board.js";
 import { answered, cancelUploads, filesRead, filesTaken, foldReadings, reread, showSettled } from "./files.js";
 import { drawFloor } from "./floor.js";
 import { ask, clearErrors, enter, entries, fill, form, keep, pause, showError } from "./form.js";
+import { showAction } from "./what_if.js";
 
 const [result, progress, cancel] = ["#result", "#progress", "#cancel"].map((id) => form.querySelector(id));
 const { run: shown, job } = form.elements;
@@ -33,9 +34,11 @@ function setEdit(key) {
 async function start({ edit, again } = {}) {
   stop(job.value);
   job.value = "";
-  const mine = (attempt = { edit });
+  const mine = (attempt = { edit, before: attempt?.before ?? form.elements[form.dataset.edit]?.value });
   setBusy(true);
   progress.textContent = "";
+  // An edit is made far below the Run button, so its progress follows the window.
+  progress.classList.toggle("floating", Boolean(edit || again));
   await filesTaken();
   if (attempt !== mine) return;
   if (mine.cancelled) return finish(mine, { state: "cancelled" });
@@ -66,6 +69,10 @@ async function watch(mine) {
 
 async function finish(mine, { state, run, error, offline }) {
   if (run) await show(run);
+  // An edit that the study refused is taken back, in the form and on the result.
+  const refused = error && !offline && mine.edit && mine.edit !== "search" && attempt === mine;
+  if (refused) setEdit(mine.before);
+  if (refused && mine.edit === "move") await show(shown.value);
   if (error) await filesRead();
   if (attempt !== mine) return;
   attempt = null;
@@ -73,11 +80,13 @@ async function finish(mine, { state, run, error, offline }) {
   // A job that could not be reached may still finish, and a reload will find it.
   if (!offline) job.value = "";
   progress.textContent = state === "cancelled" ? form.dataset.cancelled : "";
-  result.classList.toggle("failed", !run);
+  progress.classList.remove("floating");
+  result.classList.toggle("failed", !run && !refused);
   if (run && "passing" in form.dataset) for (const box of form.querySelectorAll(".picks :checked")) box.closest("label").remove();
   else if (!offline) await keep();
   setBusy(false);
-  if (error) showError(error, (mine.edit && form.querySelector("#error-edit")) || undefined);
+  if (refused) showError({ message: error.message }, form.querySelector("#error-edit"));
+  else if (error) showError(error);
   if (!run || mine.edit) return;
   foldReadings();
   result.focus({ preventScroll: true });
@@ -93,6 +102,7 @@ async function show(key) {
   result.classList.remove("changed");
   showPins();
   drawFloor();
+  showAction();
   const frame = result.querySelector("iframe");
   if (!frame) return;
   // The page scrolls as one: the frame is as tall as its report.

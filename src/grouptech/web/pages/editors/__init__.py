@@ -3,5 +3,6 @@
 from grouptech.web.pages.editors.board import Board
 from grouptech.web.pages.editors.editor import Editor
 from grouptech.web.pages.editors.floor import Floor
+from grouptech.web.pages.editors.what_if import WhatIf
 
-EDITORS: dict[str, Editor] = {"cells": Board(), "layout": Floor()}
+EDITORS: dict[str, Editor] = {"cells": Board(), "layout": Floor(), "forecast": WhatIf()}

@@ -1,0 +1,140 @@
+"""The forecast's late list, with a form for trying changes on it."""
+
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from grouptech.core.messages import N_, _
+from grouptech.report import Result
+from grouptech.report.values import shown
+from grouptech.web.pages.desk import Desk
+from grouptech.web.pages.editors.editor import Editor, table_of
+from grouptech.web.pages.entries import Entries
+from grouptech.web.projects.records import Run
+
+_MOST_LATE, _MOST_REMEDIES, _MOST_NAMES = 100, 5, 5000
+_COLUMNS = ("scenario", "action", "order", "resource", "start", "end")
+
+
+class Action(NamedTuple):
+    title: str
+    takes: str
+    """The fields that it shows; those with a * must be filled."""
+
+
+ACTIONS = {
+    "expedite": Action(N_("Expedite an order"), "order*"),
+    "hold": Action(N_("Hold an order"), "order* start end"),
+    "cancel": Action(N_("Cancel an order"), "order*"),
+    "down": Action(N_("A machine is down"), "resource start end*"),
+    "overtime": Action(N_("Work overtime"), "resource start* end"),
+    "add-machine": Action(N_("Add a machine"), "resource* start end"),
+}
+
+
+class View(NamedTuple):
+    late: list[dict[str, Any]]
+    """With each one's `tried` finish in the last scenario."""
+    remedies: list[str]
+    scenarios: list[dict[str, Any]]
+    changes: list[dict[str, Any]]
+    replaces_file: bool
+    orders: list[str]
+    machines: list[str]
+    actions: dict[str, Action] = ACTIONS
+
+
+class WhatIf(Editor):
+    input, template, stands_in_for_search = "what_if", "what_if.html", False
+
+    def tables(self, result: Result) -> dict[str, pl.DataFrame]:
+        """Changes are tried in the replay of the shop, which has the dispatch list to show for itself."""
+        if "dispatch" not in result.tables:
+            return {}
+        orders = result.tables["orders"]
+        late = result.tables.get("work_list", orders).head(_MOST_LATE)
+        tried = {
+            row["order"]: row["finish"]
+            for scenario in result.data.get("scenarios", [])[-1:]
+            for row in pl.DataFrame(scenario["orders"]).select("order", "finish").to_dicts()
+        }
+        label = result.label("outlook", "work_list")
+        rows = [
+            {"order": row["order"], "outlook": shown(row.get("outlook"), label)}
+            | {
+                key: str(day or "")[:10]
+                for key, day in (
+                    ("due", row.get("due")),
+                    ("finish", row["finish"]),
+                    ("tried", tried.get(row["order"])),
+                )
+            }
+            for row in late.to_dicts()
+        ]
+        kept = {
+            name: result.tables[name]
+            for name in ("scenarios", "remedies", "machines")
+            if name in result.tables
+        }
+        return kept | {"late": pl.DataFrame(rows), "orders": orders.select("order").head(_MOST_NAMES)}
+
+    def view(self, desk: Desk, run: Run) -> View | None:
+        def rows(name: str) -> list[dict[str, Any]]:
+            table = table_of(desk, run, name)
+            return [] if table is None else table.to_dicts()
+
+        if not (late := rows("late")):
+            return None
+        changes = self._changes(desk, run)
+        return View(
+            late,
+            [row["name"] for row in rows("remedies")[:_MOST_REMEDIES]],
+            rows("scenarios"),
+            changes,
+            self.input in dict(run.entries) and not changes,
+            [row["order"] for row in rows("orders")],
+            [row["machine"] for row in rows("machines")],
+        )
+
+    def applied(self, desk: Desk, run: Run | None, entries: Entries, controls: Entries) -> Entries:
+        verb, _space, what = controls.get("edit", "").partition(" ")
+        if not (run and verb):
+            return entries
+        changes, scenario = (
+            self._changes(desk, run),
+            {"scenario": controls.get("edit_scenario", _("What if"))},
+        )
+        if verb == "drop":
+            changes = [change for number, change in enumerate(changes) if str(number) != what]
+        elif verb == "expedite":
+            changes.append(scenario | {"action": "expedite", "order": what})
+        elif verb == "remedy" and (remedies := table_of(desk, run, "remedies")) is not None:
+            changes += [
+                row | scenario for number, row in enumerate(remedies.to_dicts()) if str(number) == what
+            ]
+        else:
+            changes.append({name: " ".join(controls.getlist(f"edit_{name}")) for name in _COLUMNS} | scenario)
+        if not changes:
+            return entries.without_file(self.input)
+        rows = [[str(change.get(name) or "") or None for name in _COLUMNS] for change in changes]
+        table = pl.DataFrame(rows, dict.fromkeys(_COLUMNS, pl.String), orient="row").unique(
+            maintain_order=True
+        )
+        return self.with_edit(desk, entries, _("what if"), {"What if": table})
+
+    def changes(self, before: tuple[Desk, Run], after: tuple[Desk, Run]) -> list[tuple[str, str, str]]:
+        old, new = (
+            {row["name"]: "; ".join(row["changes"]) for row in view.scenarios} if view else {}
+            for view in (self.view(*before), self.view(*after))
+        )
+        texts = [(name, old.get(name, _("none")), new.get(name, _("none"))) for name in old | new]
+        return [text for text in texts if text[1] != text[2]]
+
+    def _changes(self, desk: Desk, run: Run) -> list[dict[str, Any]]:
+        """Those that were entered on the page, and not in a file of the user's."""
+        file = desk.project.files().get(dict(run.entries).get(self.input, ""))
+        if not file or file.listed:
+            return []
+        return pl.read_excel(
+            desk.project.content(file.key), infer_schema_length=0, drop_empty_cols=False
+        ).to_dicts()
