@@ -3,10 +3,12 @@ import threading
 from contextlib import ExitStack
 
 import httpx
+import polars as pl
 import pytest
 import uvicorn
 from playwright.sync_api import expect, sync_playwright
 
+from grouptech.examples.workbook import save_workbook
 from grouptech.web.access import Access
 from grouptech.web.app import create_app
 from grouptech.web.projects.shelf import Shelf
@@ -58,7 +60,7 @@ def page(browser, client):
     address, faults = str(client.base_url), []
     with browser.new_context(base_url=address, viewport={"width": 1366, "height": 768}) as context:
         page = context.new_page()
-        page.set_default_timeout(PATIENCE * 100)
+        page.set_default_timeout(PATIENCE * 200)
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.faults = faults
         page.on("pageerror", faults.append)
@@ -116,3 +118,17 @@ def endless(monkeypatch):
 
     monkeypatch.setattr(Workbench, "answer", work)
     return Endless
+
+
+@pytest.fixture
+def floor(tmp_path):
+    """A fixed dock and two machines in a small hall."""
+    flows = pl.DataFrame({"source": ["Dock", "Saw"], "target": ["Saw", "Mill"], "trips": [10, 30]})
+    rows = [
+        ("Hall", 20, 12, None, None, None),
+        ("Dock", 4, 4, 0, 4, "yes"),
+        ("Saw", 3, 2, 15, 1, None),
+        ("Mill", 3, 3, 8, 8, None),
+    ]
+    areas = pl.DataFrame(rows, ["name", "width", "depth", "x", "y", "fixed"], orient="row")
+    return save_workbook(tmp_path / "floor.xlsx", {"Flows": flows, "Areas": areas})

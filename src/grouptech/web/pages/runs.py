@@ -73,7 +73,7 @@ def start_run(desk: Desk, command: str, entries: Entries, again: Run | None = No
     arguments = desk.arguments(command, entries)
     check_complete(command, arguments)
     if command in EDITORS:
-        arguments = EDITORS[command].arguments(arguments, entries)
+        arguments = EDITORS[command].arguments(desk, arguments, entries)
     key, underway, jobs = secrets.token_hex(12), Underway(command), desk.bench.underway
     underway.job = desk.bench.jobs.submit(partial(_work, desk, underway, key, entries, arguments, again))
     jobs[key] = underway
@@ -133,7 +133,7 @@ def _answer(desk: Desk, command: str, arguments: dict[str, Any], entries: Entrie
 
 
 def _record(key: str, command: str, entries: Entries, result: Result) -> Run:
-    figures = []
+    figures = EDITORS[command].figures(result) if command in EDITORS else []
     for name, value in result.metrics.items():
         if text := shown(value, label := result.label(name, "metrics")):
             number = None if isinstance(value, str | bool) else value

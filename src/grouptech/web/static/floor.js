@@ -5,6 +5,7 @@ import { form } from "./form.js";
 
 const STEPS = { ArrowLeft: [-0.5, 0], ArrowRight: [0.5, 0], ArrowUp: [0, 0.5], ArrowDown: [0, -0.5] };
 const numbers = (text) => text.split(" ").map(Number);
+const ems = (text) => [...text].reduce((sum, letter) => sum + (letter > "\u2e7f" ? 1 : 0.58), 0.5);
 const placeOf = (block) => numbers(block.dataset.place);
 const hallOf = (block) => numbers(block.ownerSVGElement.dataset.hall);
 const moved = () => form.dispatchEvent(new CustomEvent("edited", { detail: "move" }));
@@ -16,11 +17,17 @@ function set(element, attributes) {
 function put(block, place) {
   const [x, y, width, depth] = place;
   const text = block.querySelector("text");
-  const [long, short] = [Math.max(width, depth), Math.min(width, depth)];
-  const letters = [...text.textContent].reduce((sum, letter) => sum + (letter > "\u2e7f" ? 1 : 0.58), 0.5);
-  const usual = Math.max(...hallOf(block)) / 70;
-  const upright = depth > width && width / letters < 0.7 * usual;
-  const size = Math.min(usual, (upright ? long : width) / letters, 0.8 * short);
+  const name = block.querySelector("title").textContent;
+  const upright = depth > 1.5 * width;
+  const [along, across] = upright ? [depth, width] : [width, depth];
+  const sizeOf = (lines) => Math.min(Math.max(...hallOf(block)) / 70, along / Math.max(...lines.map(ems)), across / lines.length / 1.2);
+  const breaks = [...name.matchAll(/ /g)].map(({ index }) => [name.slice(0, index), name.slice(index + 1)]);
+  const lines = breaks.reduce((best, two) => (sizeOf(two) > sizeOf(best) ? two : best), [name]);
+  const size = sizeOf(lines);
+  text.replaceChildren(...lines.map(() => document.createElementNS(text.namespaceURI, "tspan")));
+  for (const [at, line] of lines.entries()) {
+    set(Object.assign(text.children[at], { textContent: line }), { x: 0, y: 17 * (at - (lines.length - 1) / 2) });
+  }
   set(block.querySelector("rect"), { x, y: -y - depth, width, height: depth });
   // Browsers draw tiny fonts badly, so the text is scaled instead.
   set(text, { transform: `translate(${x + width / 2} ${-y - depth / 2}) rotate(${upright ? -90 : 0}) scale(${size / 16})` });

@@ -74,7 +74,7 @@ class Board(Editor):
             entries if self.input in entries else entries.plus(_rules(stations, entries.getlist("board_pin")))
         )
 
-    def arguments(self, arguments: dict[str, Any], entries: Entries) -> dict[str, Any]:
+    def arguments(self, desk: Desk, arguments: dict[str, Any], entries: Entries) -> dict[str, Any]:
         if "board_rule" not in entries:
             return arguments
         return arguments | {

@@ -13,7 +13,7 @@ from grouptech.examples.workbook import save_workbook
 from grouptech.report import Result
 from grouptech.web.pages.desk import Desk
 from grouptech.web.pages.entries import Entries
-from grouptech.web.projects.records import Run
+from grouptech.web.projects.records import Figure, Run
 
 
 class Editor(ABC):
@@ -35,9 +35,13 @@ class Editor(ABC):
     def applied(self, desk: Desk, run: Run | None, entries: Entries, controls: Entries) -> Entries:
         """The form, after what was done with the `controls` on the shown run."""
 
-    def arguments(self, arguments: dict[str, Any], entries: Entries) -> dict[str, Any]:
+    def arguments(self, desk: Desk, arguments: dict[str, Any], entries: Entries) -> dict[str, Any]:
         """The study's arguments, with what the editor keeps among the entries."""
         return arguments
+
+    def figures(self, result: Result) -> list[Figure]:
+        """What an edit changes, where the result's own metrics do not say."""
+        return []
 
     def changes(self, before: tuple[Desk, Run], after: tuple[Desk, Run]) -> list[tuple[str, str, str]]:
         """The user's own edits: a title, and its value before and after."""

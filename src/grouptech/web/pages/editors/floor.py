@@ -53,7 +53,7 @@ class Floor(Editor):
         table = pl.DataFrame(rows, ["name", *_PLACE], orient="row")
         return self.with_edit(desk, entries, _("floor plan"), {"Positions": table})
 
-    def arguments(self, arguments: dict[str, Any], entries: Entries) -> dict[str, Any]:
+    def arguments(self, desk: Desk, arguments: dict[str, Any], entries: Entries) -> dict[str, Any]:
         # A limit on moves binds the search, not the user's hand.
         return arguments | {"max_moves": None} if self.input in arguments else arguments
 

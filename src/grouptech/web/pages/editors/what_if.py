@@ -1,16 +1,17 @@
 """The forecast's late list, with a form for trying changes on it."""
 
+import hashlib
 from typing import Any, NamedTuple
 
 import polars as pl
 
-from grouptech.core.messages import N_, _
+from grouptech.core.messages import LANGUAGE, N_, _
 from grouptech.report import Result
 from grouptech.report.values import shown
 from grouptech.web.pages.desk import Desk
 from grouptech.web.pages.editors.editor import Editor, table_of
 from grouptech.web.pages.entries import Entries
-from grouptech.web.projects.records import Run
+from grouptech.web.projects.records import Figure, Run
 
 _MOST_LATE, _MOST_REMEDIES, _MOST_NAMES = 100, 5, 5000
 _COLUMNS = ("scenario", "action", "order", "resource", "start", "end")
@@ -102,7 +103,7 @@ class WhatIf(Editor):
             return entries
         changes, scenario = (
             self._changes(desk, run),
-            {"scenario": controls.get("edit_scenario", _("What if"))},
+            {"scenario": controls.get("edit_scenario", _("My changes"))},
         )
         if verb == "drop":
             changes = [change for number, change in enumerate(changes) if str(number) != what]
@@ -121,6 +122,19 @@ class WhatIf(Editor):
             maintain_order=True
         )
         return self.with_edit(desk, entries, _("what if"), {"What if": table})
+
+    def arguments(self, desk: Desk, arguments: dict[str, Any], entries: Entries) -> dict[str, Any]:
+        """Training takes most of a run, and no change bears on it, so the model is kept while the server runs."""
+        if {"by", "model", "save", "mapping"} & {*entries}:
+            return arguments
+        bearing = sorted(entries.without_file(self.input).without("expedite", "remedies").multi_items())
+        path = desk.bench.scratch / hashlib.sha256(repr([LANGUAGE.get(), bearing]).encode()).hexdigest()
+        return arguments | {"model" if path.exists() else "save": path}
+
+    def figures(self, result: Result) -> list[Figure]:
+        counts = [one["late_orders"] for one in result.data.get("scenarios", [])[-1:] if "late_orders" in one]
+        title = _("Late orders with your changes")
+        return [Figure(key="tried", title=title, text=f"{n:,}", number=n, format="plain") for n in counts]
 
     def changes(self, before: tuple[Desk, Run], after: tuple[Desk, Run]) -> list[tuple[str, str, str]]:
         old, new = (

@@ -1,0 +1,158 @@
+"""Editing a result on its page: the board, the floor and the what-if form."""
+
+import polars as pl
+import pytest
+from playwright.sync_api import expect
+
+import grouptech as gt
+from grouptech.examples import write_example
+from tests.web.browsing import choose, document, drag, ran, settled
+
+
+def changes(page):
+    return [
+        row.split("\t")
+        for row in page.locator("#comparison table").first.locator("tbody tr").all_inner_texts()
+    ]
+
+
+def test_purchases_todays_figures_and_a_pinned_new_cell_stay(bare):
+    bare.goto("/")
+    bare.click("[action='/example/cells'] button")
+    ran(bare)
+    found = document(bare)
+    bare.click("#board summary")
+    bare.get_by_label("Cell of Hone").select_option(label="A new cell")
+    ran(bare, 2)
+    bare.get_by_label("Pin Hone").check()
+    bare.click("#search-again")
+    ran(bare, 3)
+    pinned = document(bare)
+    assert ["Hone"] in [cell["machines"] for cell in pinned["cells"]]
+    assert pinned["metrics"]["max_copies"] == found["metrics"]["max_copies"]
+
+    bare.get_by_label("Pin Hone").uncheck()
+    bare.fill("#field-duplicates", "2")
+    bare.click("#start")
+    ran(bare, 4)
+    bought = document(bare)
+    bare.get_by_label("Cell of Broach").select_option("shared")
+    ran(bare, 5)
+    moved = document(bare)
+    expect(bare.locator(".machine .tag")).to_have_count(2)
+    for key in ("investment", "current_inside_share", "current_crossing_moves"):
+        assert moved["metrics"][key] == bought["metrics"][key]
+    was, now = ([(row["machine"], row["cell"]) for row in one["tables"]["bought"]] for one in (bought, moved))
+    assert sorted(now) == sorted(was)
+    assert moved["metrics"]["inside_share"] < bought["metrics"]["inside_share"]
+
+
+def test_run_keeps_a_move_and_only_a_search_drops_it(bare, routings):
+    bare.goto("/cells")
+    choose(bare, "routings", routings)
+    bare.click("#start")
+    ran(bare)
+    found = document(bare)["metrics"]
+    bare.click("#board summary")
+    bare.get_by_label("Cell of Drill").select_option("shared")
+    ran(bare, 2)
+    assert [row[0] for row in changes(bare)] == ["Drill"]
+    expect(bare.locator("#edited")).to_be_visible()
+    bare.click("#start")
+    ran(bare, 3)
+    assert document(bare)["shared"] == ["Drill"]
+    assert changes(bare) == [["No difference"]]
+    bare.click("#edited button")
+    ran(bare, 4)
+    assert document(bare)["metrics"] == found
+    ((title, _before, after),) = changes(bare)
+    assert (title, after) == ("Edited plan", "no file")
+
+
+def test_a_typed_option_and_a_ticked_pin_outlast_a_reload(bare, routings):
+    bare.goto("/reuse/suggest")
+    bare.locator("#field-text").press_sequentially("Fit the seal")
+    settled(bare)
+    bare.reload()
+    expect(bare.locator("#field-text")).to_have_value("Fit the seal")
+    bare.goto("/cells")
+    choose(bare, "routings", routings)
+    bare.click("#start")
+    ran(bare)
+    bare.click("#board summary")
+    bare.get_by_label("Pin Saw").check()
+    settled(bare)
+    bare.reload()
+    expect(bare.get_by_label("Pin Saw")).to_be_checked()
+    expect(bare.get_by_label("Pin Weld")).not_to_be_checked()
+
+
+def test_a_dragged_block_is_scored_where_it_was_dropped(bare, floor):
+    bare.goto("/layout")
+    choose(bare, "flows", floor)
+    bare.click("#start")
+    ran(bare)
+    before = {block["name"]: block for block in document(bare)["blocks"]}
+    bare.click("#floor summary")
+    drag(bare, ".block[aria-label=Saw]", ".block[aria-label=Dock]")
+    ran(bare, 2)
+    result = document(bare)
+    after = {block["name"]: block for block in result["blocks"]}
+    centres = {
+        name: (one["x"] + one["width"] / 2, one["y"] + one["depth"] / 2) for name, one in after.items()
+    }
+    assert centres["Saw"] == pytest.approx(centres["Dock"], abs=0.15)
+    assert (after["Mill"]["x"], after["Mill"]["y"]) == pytest.approx(
+        (before["Mill"]["x"], before["Mill"]["y"])
+    )
+
+    def distance(one, other):
+        return sum(abs(a - b) for a, b in zip(centres[one], centres[other], strict=True))
+
+    assert result["metrics"]["travel"] == pytest.approx(
+        10 * distance("Dock", "Saw") + 30 * distance("Saw", "Mill")
+    )
+    expect(bare.locator(".block.faulty")).to_have_count(2)
+    bare.focus(".block[aria-label=Saw]")
+    bare.keyboard.press("r")
+    ran(bare, 3)
+    assert [block["width"] for block in document(bare)["blocks"] if block["name"] == "Saw"] == [2]
+
+
+def test_changes_beside_the_late_list_give_what_the_same_table_gives(bare, tmp_path):
+    files = {
+        name: path
+        for name, path in write_example("forecast", tmp_path)[0].arguments.items()
+        if name != "remedies"
+    }
+    bare.goto("/forecast")
+    for name, path in files.items():
+        choose(bare, name, path)
+    bare.click("#advanced summary")
+    bare.select_option("#field-method", "replay")
+    bare.click("#start")
+    ran(bare)
+    order, day = bare.locator(".late tbody td").all_inner_texts()[:3:2]
+    bare.locator(".late button").first.click()
+    ran(bare, 2)
+    bare.fill("[name=edit_order]", "WO-0")
+    bare.click("#try")
+    expect(bare.locator("#error-edit")).to_contain_text("WO-0")
+    bare.select_option("#action", "down")
+    (machine,) = bare.select_option("[name=edit_resource]", index=1)
+    bare.locator("[name=edit_end]").first.fill(day)
+    bare.click("#try")
+    ran(bare, 3)
+    table = pl.DataFrame(
+        {
+            "action": ["expedite", "down"],
+            "order": [order, None],
+            "resource": [None, machine],
+            "end": [None, day],
+        }
+    )
+    (expected,) = gt.forecast_orders(**files, method="replay", what_if=table).to_dict()["scenarios"]
+    assert document(bare)["scenarios"] == [expected | {"name": "My changes"}]
+    bare.click("[data-edit='drop 1']")
+    ran(bare, 4)
+    assert document(bare)["scenarios"][0]["changes"] == [f"Expedite {order}"]
