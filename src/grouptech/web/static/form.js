@@ -1,6 +1,7 @@
 // The study's form: talking to the server, keeping the entries, and showing an error beside its field.
 
 export const form = document.querySelector("#study");
+form.querySelector("#controls").disabled = false;
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 export const hidden = (name, value) => Object.assign(document.createElement("input"), { type: "hidden", name, value });
 
