@@ -31,7 +31,7 @@ from grouptech.tables.wide_cells import (
 )
 
 ColumnType = Literal["numeric", "binary", "nominal", "ordinal"]
-Reason = Literal["ignored", "empty", "constant", "identifier", "date"]
+Reason = Literal["ignored", "empty", "constant", "identifier", "date", "bookkeeping"]
 Source = Literal["column", "material", "step", "order"]
 
 
@@ -83,6 +83,7 @@ def type_words() -> dict[str, str]:
         "constant": _("set aside: constant"),
         "identifier": _("set aside: names or lot numbers"),
         "date": _("set aside: dates"),
+        "bookkeeping": _("set aside: bookkeeping"),
     }
 
 

@@ -93,17 +93,24 @@ def versioned(table: Table, item: str) -> pl.Series:
     """The recipes' names, with the version added where one has several: their lines must not be added up."""
     if "version" not in table:
         return table.frame["recipe"]
-    recipe, version = pl.col("recipe"), pl.col("version").forward_fill().over("recipe").fill_null("")
-    lines = table.frame.with_columns(version)
+    lines = table.frame.with_columns(pl.col("version").forward_fill().over("recipe").fill_null(""))
     # A column that only describes each material, such as the plant that makes it, repeats none of them.
     repeats = pl.col("version").n_unique().over("recipe", item) > 1
     if not lines.select(repeats.any()).item():
         return lines["recipe"]
-    note(_('Recipes with several values of "{header}" count once for each.', header=table.headers["version"]))
-    several = pl.col("version").n_unique().over("recipe") > 1
-    return lines.select(
-        pl.when(several).then(pl.format("{} ({})", recipe, "version")).otherwise(recipe)
-    ).to_series()
+    return with_versions(lines["recipe"], lines["version"].alias(table.headers["version"]))
+
+
+def with_versions(recipes: pl.Series, versions: pl.Series) -> pl.Series:
+    """The names, with the version in brackets where a recipe has several."""
+    recipe, version = pl.col("recipe"), pl.col("version")
+    lines = pl.DataFrame({"recipe": recipes, "version": versions})
+    lines = lines.with_columns(version.forward_fill().over(recipe).fill_null(""))
+    several = lines.select(version.n_unique().over(recipe) > 1).to_series()
+    if several.any():
+        note(_('Recipes with several values of "{header}" count once for each.', header=versions.name))
+    named = pl.when(several).then(pl.format("{} ({})", recipe, version)).otherwise(recipe)
+    return lines.select(named.alias(recipes.name)).to_series()
 
 
 def in_one_unit(lines: pl.DataFrame) -> pl.DataFrame:

@@ -13,7 +13,8 @@ from grouptech.core.messages import _, listing, note
 from grouptech.studies.recipes.inputs.batchml import is_batchml
 from grouptech.studies.recipes.inputs.batchml_book import batchml_book
 from grouptech.studies.recipes.inputs.book import RecipeBook
-from grouptech.studies.recipes.inputs.lists import read_materials, read_steps, versioned
+from grouptech.studies.recipes.inputs.bookkeeping import revision_header
+from grouptech.studies.recipes.inputs.lists import read_materials, read_steps, versioned, with_versions
 from grouptech.studies.recipes.inputs.long import with_list_roles
 from grouptech.studies.recipes.inputs.parameters import listed_parameters
 from grouptech.studies.recipes.inputs.phases import with_steps_side_by_side
@@ -126,7 +127,11 @@ def _from_wide(sheet: Sheet, *, joined: bool, by_step: bool) -> RecipeBook:
     # Many blanks are merged cells over a recipe's batches. A few are forgotten names.
     if recipes[0] is None or recipes.null_count() < len(recipes) / 5:
         table.require_filled("recipe")
-    book = RecipeBook(sheet.without(header), *_numbered(recipes.forward_fill().alias(header)))
+    recipes = recipes.forward_fill().alias(header)
+    if not joined and (revision := revision_header(sheet)):
+        # The median of two revisions is a recipe that nobody makes.
+        recipes = with_versions(recipes, sheet.text(revision))
+    book = RecipeBook(sheet.without(header), *_numbered(recipes))
     if len(book) < len(recipes):
         message = _(
             "{rows:,} rows were summarised as {count:,} recipes: each has the median or commonest value of its rows.",

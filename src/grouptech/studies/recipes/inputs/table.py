@@ -9,10 +9,11 @@ import polars as pl
 
 from grouptech.core.arrays import Floats
 from grouptech.core.errors import InputError
-from grouptech.core.messages import _, flag, note
+from grouptech.core.messages import _, flag, listing, note
 from grouptech.studies.recipes.inputs import features as lists
 from grouptech.studies.recipes.inputs.amounts import amount_columns, blank_zeros
 from grouptech.studies.recipes.inputs.book import RecipeBook
+from grouptech.studies.recipes.inputs.bookkeeping import bookkeeping
 from grouptech.studies.recipes.inputs.choices import Choices, matching, required
 from grouptech.studies.recipes.inputs.master import Master
 from grouptech.studies.recipes.inputs.roles import LISTED_RECIPE
@@ -88,8 +89,10 @@ def as_table(book: RecipeBook, choices: Choices) -> RecipeTable:
     typed = [sheet.header_named(name, "type") for name in choices.types]
     taken = {*settings, *weighed, *label}
     free = [header for header in sheet.headers if header not in {*taken, *ignored, *typed}]
+    records = bookkeeping(sheet, free)
+    free = [header for header in free if header not in records]
     book, sequences = book.with_sequences(free)
-    wide = read_wide(sheet, types=choices.types, ignore=ignored, skip={*taken, *sequences})
+    wide = read_wide(sheet, types=choices.types, ignore=ignored, skip={*taken, *sequences, *records})
     if not weighed and book.materials is None:
         weighed = _amounts(book, wide, free, choices)
     zeros = blank_zeros(sheet, wide, [header for header in free if header not in weighed], choices.blanks)
@@ -99,6 +102,13 @@ def as_table(book: RecipeBook, choices: Choices) -> RecipeTable:
     unwanted = required(sheet, choices.ignore, "ignore", [*named_by, *(feature.name for feature in listed)])
     set_aside: dict[str, Reason] = {f.name: "ignored" for f in listed if f.name in unwanted}
     set_aside |= {header: reason for header, reason in wide.set_aside.items() if header not in weighed}
+    set_aside |= dict.fromkeys(records, "bookkeeping")
+    if records:
+        message = _(
+            "Bookkeeping columns are not compared: {names}. --type brings one back.",
+            names=listing(records, 12),
+        )
+        note(message)
     features = [*wide.features, *(feature for feature in listed if feature.name not in unwanted)]
     identifiers = [header for header, reason in set_aside.items() if reason == "identifier"]
     _suggest_batches(book, wide.features)
