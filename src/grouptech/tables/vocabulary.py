@@ -1,13 +1,18 @@
 """The roles that several studies share, with their usual English, German and Chinese headers."""
 
+import re
 from itertools import product
 
 from grouptech.tables.roles import Role
 
 
 def compounds(*slots: str) -> str:
-    """Every header that takes one word from each slot: `|actual` and `start|begin` make four."""
-    return ", ".join(" ".join(words) for words in product(*(slot.split("|") for slot in slots)))
+    """Every header that takes one word from each slot: `|actual` and `start|begin` make four.
+
+    A slot may also be a list of headers, with commas.
+    """
+    choices = (map(str.strip, re.split("[|,]", slot)) for slot in slots)
+    return ", ".join(" ".join(words).strip() for words in product(*choices))
 
 
 MACHINE_COMPOUNDS = compounds("|加工|生产|使用|设备", "设备|机床|机台|机器")
@@ -50,7 +55,8 @@ QUANTITY = Role(
 ORDER = Role(
     "order",
     "work order, production order, shop order, manufacturing order, wo, mo, case, case:concept:name, aufnr, "
-    "auftrag, auftrags, fertigungsauftrag, 工单, 工单单号, 生产订单, 生产工单, 生产单, 生产任务单, 制造单, 制令单, 制令, 工作令",
+    "auftrag, auftrags, fertigungsauftrag, 工单, 工单单号, 生产订单, 生产工单, 生产单, 生产任务单, 制造单, "
+    "制令单, 制令, 工作令",
     weak="订单, prod order, production, job, works order, mfg order, wip entity name, betriebsauftrag, "
     "produktionsauftrag, fa, ba, "
     "任务单, 派工单, 流程卡, 流转卡, traveler, traveller, lot, ticket, batch, 批次, 单据, 单号",

@@ -1,17 +1,11 @@
 """The columns of a bill, and the headers that propose them."""
 
 from collections.abc import Callable, Sequence
-from itertools import product
 from typing import Any
 
 from grouptech.studies.reuse.inputs.bills import cells
 from grouptech.tables import Columns, Role, Sheet
-from grouptech.tables.vocabulary import QUANTITY
-
-
-def _compounds(*words: str) -> str:
-    """Every header made of one word from each list. An empty word may be left out."""
-    return ", ".join(map("".join, product(*(text.split(",") for text in words))))
+from grouptech.tables.vocabulary import QUANTITY, compounds
 
 
 def _holds(test: Callable[[Sequence[str]], bool]) -> Callable[[Sheet, str], bool]:
@@ -37,8 +31,8 @@ def _holds_quantities(sheet: Sheet, header: str) -> bool:
 
 
 _THING = ",part,item,material,product,物料,产品,存货,零件,料品,商品,件,料,品"
-_CHILD = _compounds("component,child,sub,mtl,子项,子件,子,子级,下级,下阶,元件,组件", _THING)
-_PARENT = _compounds("parent,父项,父件,父,父级,母件,母,主件,上级,上阶,上层", _THING + ",assembly")
+_CHILD = compounds("component,child,sub,mtl,子项,子件,子,子级,下级,下阶,元件,组件", _THING)
+_PARENT = compounds("parent,父项,父件,父,父级,母件,母,主件,上级,上阶,上层", _THING + ",assembly")
 _PARTS = f"{_CHILD}, part, item, material, object, 物料, 零件, 存货, 商品, 部件, 零部件, 材料"
 
 CHILD = Role("component", f"{_CHILD}, idnrk, komponente, komponenten")
@@ -54,7 +48,7 @@ PART = Role(
 ASSEMBLY = Role(
     "assembly",
     "assy, top assembly, end item, finished good, header material, top material, top level, baugruppe, erzeugnis, "
-    "kopfmaterial, 装配体, 装配件, 总成, 成品, 装配图号, " + _compounds("成品,顶层,总成", "物料,料,品"),
+    "kopfmaterial, 装配体, 装配件, 总成, 成品, 装配图号, " + compounds("成品,顶层,总成", "物料,料,品"),
     weak="product, produkt, 产品, assembly name, product name, 装配体名称, 产品名称, 产品型号, bom, model",
     fill_down=True,
     headings="bill of material, bom for, stückliste, material, item, part, parent, "
@@ -65,11 +59,11 @@ ASSEMBLY = Role(
 PARENT = Role(
     "parent",
     f"{_PARENT}, next assembly, next higher assembly, used in",
-    weak=_compounds(_PARENT, "name,名称"),
+    weak=compounds(_PARENT, "name,名称"),
     required=False,
 )
 REVISION = Role("revision", "rev, version, 版本, 版次", required=False)
-OF_THE_BILL = _compounds("bom,assembly,parent,父项,母件", "version,revision,rev,版本")
+OF_THE_BILL = compounds("bom,assembly,parent,父项,母件", "version,revision,rev,版本")
 DESIGNATORS = Role(
     "designators",
     "designator, reference, reference designator, ref des, ref, part reference, 位号, 插件位置, 定位符",
@@ -80,7 +74,7 @@ DESIGNATORS = Role(
 )
 TOTAL = Role(
     "total_quantity",
-    _compounds("total,extended,ext,cumulative,exploded", "qty,quantity")
+    compounds("total,extended,ext,cumulative,exploded", "qty,quantity")
     + ", qty total, quantity total, gesamtmenge, 数量每台, 总数量, 总用量, 累计用量, 合计数量, 总数",
     kind="text",
     required=False,
@@ -88,7 +82,7 @@ TOTAL = Role(
 )
 PER_PARENT = Role(
     "per parent",
-    _compounds("qty,quantity", "per,per assembly,per parent,/assy,per assy")
+    compounds("qty,quantity", "per,per assembly,per parent,/assy,per assy")
     + ", usage, 数量每组, 用量, 单位用量, 基本用量, 组成用量, 用量:分子, 基本用量分子",
 )
 
@@ -111,16 +105,16 @@ BILLS = _BillColumns(
     PART,
     _text(
         "name",
-        _compounds(_PARTS, "name,名称") + ", 名称, 品名, 元件品名, 子件品名",
+        compounds(_PARTS, "name,名称") + ", 名称, 品名, 元件品名, 子件品名",
         weak="title, titel, nomenclature, label, file name",
     ),
     _text(
         "description",
-        _compounds(_PARTS + ",", "description,desc,描述")
+        compounds(_PARTS + ",", "description,desc,描述")
         + ", bezeichnung, bezeichnung 1, beschreibung, benennung, objektkurztext",
     ),
     _text(
-        "specification", "spec, " + _compounds(",子项,子件,元件", "规格,规格型号,型号规格"), weak="型号, size"
+        "specification", "spec, " + compounds(",子项,子件,元件", "规格,规格型号,型号规格"), weak="型号, size"
     ),
     Role(
         "category",
@@ -130,8 +124,7 @@ BILLS = _BillColumns(
     ),
     _text(
         "quantity",
-        f"{QUANTITY.headers}, {PER_PARENT.headers}, 单机用量, "
-        + _compounds(_CHILD, "qty,quantity,数量,用量"),
+        f"{QUANTITY.headers}, {PER_PARENT.headers}, 单机用量, " + compounds(_CHILD, "qty,quantity,数量,用量"),
         weak="pcs, pieces, count, amount, stück, stk, no off, required, needed, 标准用量, 件数",
         fits=_holds_quantities,
     ),
@@ -146,7 +139,7 @@ BILLS = _BillColumns(
     _text(
         "unit",
         "uom, u/m, unit of measure, component unit, einheit, me, "
-        + _compounds(",子项,子件,元件", "单位,计量单位"),
+        + compounds(",子项,子件,元件", "单位,计量单位"),
         fits=_holds(lambda sample: not cells.mostly(r"\W*[\d.,]+", sample)),
     ),
     _text(
