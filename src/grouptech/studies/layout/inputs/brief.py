@@ -35,6 +35,8 @@ class Brief:
     families: dict[str, tuple[Floats, Floats]] = field(default_factory=dict)
     """For each cell, the trips of its parts today and in the plan."""
     open_air: bool = False
+    holders: list[list[int]] = field(default_factory=list)
+    """For each place of the flows, the blocks that stand for it today."""
 
     def within(self, hall: tuple[float, float]) -> "Brief":
         return replace(self, today=replace(self.today, hall=hall), planned=replace(self.planned, hall=hall))
@@ -77,7 +79,8 @@ class _Traffic(NamedTuple):
 
 
 def brief_of(areas: Areas, flows: Flows, plan: Cells | None, max_aspect: float | None, turn: bool) -> Brief:
-    today = planned = _Traffic(flows.moves, _holders(areas, flows.places), flows.places)
+    holders = _holders(areas, flows.places)
+    today = planned = _Traffic(flows.moves, holders, flows.places)
     areas = areas if flows.shop is None else _with_equipment(areas, flows.shop, today.groups, plan is None)
     originals, cells = list(range(len(areas.blocks))), dict[int, str | None]()
     if plan is not None:
@@ -108,6 +111,7 @@ def brief_of(areas: Areas, flows: Flows, plan: Cells | None, max_aspect: float |
             name: (today.chart(count, parts), planned.chart(count, parts)) for name, parts in families.items()
         },
         open_air=areas.open_air,
+        holders=holders,
     )
 
 

@@ -18,6 +18,8 @@ from grouptech.studies.layout.methods.population import Schedule
 SCHEDULE = Schedule(temperature=(0.6, 0.008), penalty=(1, 12))
 GENTLE = Schedule(temperature=(0.15, 0.005), penalty=(2, 12))
 """For a start that is worth keeping."""
+PACKING = Schedule(temperature=(300, 8), penalty=(1000, 1000))
+"""For a hall so full that any legal plan is welcome: travel hardly counts."""
 Pose = tuple[float, float, float, float]
 _LEGAL = 1e-9
 _FAST = {"error_model": "numpy", "_nrt": False}

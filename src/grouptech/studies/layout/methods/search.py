@@ -17,7 +17,7 @@ from grouptech.studies.layout.methods.compaction import compacted
 from grouptech.studies.layout.methods.legality import is_legal
 from grouptech.studies.layout.methods.population import cool
 
-Method = Literal["slicing", "floating", "grid"]
+Method = Literal["slicing", "floating", "grid", "packing"]
 _TIGHT, _FULL = 0.85, 0.98
 _SMALL, _MOST_WORK = 14, 2.2e9
 
@@ -26,11 +26,10 @@ def good_plans(floor: Floor, seed: int, effort: float) -> list[Floats]:
     """Today's plan if it is legal, and then the best legal plan of each attempt that found one."""
     methods, count = _methods(floor), int((~floor.fixed).sum())
     # A small floor is quick. Its traps are best escaped by starting again, and a tight one can get more work.
-    rounds = (
-        [(methods * 3, 1.0), (methods, min(10, _MOST_WORK / _work(count)))]
-        if count <= _SMALL
-        else [(methods, 1.0)]
-    )
+    rounds = [(methods * 3, 1.0)] if count <= _SMALL else [(methods, 1.0)]
+    packing: list[Method] = ["packing"] * 4 * bool(count)
+    extra = float(np.clip(_MOST_WORK / _work(count), 1, 10))
+    rounds += [(methods, extra)] * (count <= _SMALL) + [(packing, extra)]
     for tasks, more in rounds:
         found = map_seeded(
             partial(_attempt, floor, effort * more), tasks, seed=seed, label=_("Placing the blocks")
@@ -100,11 +99,10 @@ def _attempt(floor: Floor, effort: float, method: Method, rng: Generator) -> lis
         )
     else:
         count, steps, runs = _size(floor, effort, _floating_work(floor))
-        plans = cool(
-            [floating.Floating(floor, rng) for _run in range(runs)], count, steps, floating.SCHEDULE, rng
-        )
+        runs, schedule = (2, floating.PACKING) if method == "packing" else (runs, floating.SCHEDULE)
+        plans = cool([floating.Floating(floor, rng) for _run in range(runs)], count, steps, schedule, rng)
     found = [_compacted(floor, plan) for plan in plans]
-    if method == "slicing" and floor.fill <= _FULL:
+    if method in ("slicing", "packing") and floor.fill <= _FULL:
         # Free rectangles can step out of the tree's straight cuts, and around an obstacle that it misses.
         start = _least(floor, found)
         found += [
