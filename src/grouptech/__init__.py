@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from grouptech.fuzzy.cmeans import FuzzyCMeans
     from grouptech.fuzzy.frog_leap import FrogLeapFCM
     from grouptech.report import Result
+    from grouptech.studies.business_case.result import BusinessCase
+    from grouptech.studies.business_case.study import business_case
     from grouptech.studies.cells.result import CellPlan
     from grouptech.studies.cells.study import form_cells
     from grouptech.studies.forecast.result import FinishDates, QuotedDates
@@ -48,6 +50,7 @@ _HOMES = {
     "AssemblyFamilies": "studies.reuse.result",
     "AssemblyRules": "studies.reuse.result",
     "AssociationRules": "studies.mine.result",
+    "BusinessCase": "studies.business_case.result",
     "CaseLibrary": "studies.reuse.study",
     "CellPlan": "studies.cells.result",
     "FinishDates": "studies.forecast.result",
@@ -72,6 +75,7 @@ _HOMES = {
     "SimilarCases": "studies.reuse.result",
     "SomFwfcmSelector": "algorithms.feature_selection.selector",
     "StepSuggestions": "studies.reuse.result",
+    "business_case": "studies.business_case.study",
     "find_modules": "studies.modules.study",
     "forecast_orders": "studies.forecast.study",
     "form_cells": "studies.cells.study",
@@ -88,6 +92,7 @@ __all__ = [
     "AssemblyFamilies",
     "AssemblyRules",
     "AssociationRules",
+    "BusinessCase",
     "CaseLibrary",
     "CellPlan",
     "FinishDates",
@@ -112,6 +117,7 @@ __all__ = [
     "Simulation",
     "SomFwfcmSelector",
     "StepSuggestions",
+    "business_case",
     "find_modules",
     "forecast_orders",
     "form_cells",

@@ -15,7 +15,16 @@ from grouptech.core.running import progress
 from grouptech.examples import Example, Study, write_example
 
 # The slowest to compile start first.
-_ORDER: list[Study] = ["layout", "cells", "forecast", "simulate", "recipes", "modules", "reuse"]
+_ORDER: list[Study] = [
+    "layout",
+    "cells",
+    "forecast",
+    "simulate",
+    "recipes",
+    "modules",
+    "reuse",
+    "business-case",
+]
 
 
 def demo(study: Study | None = None, /, *, folder: Path | None = None, lang: Language = "en") -> None:

@@ -45,6 +45,9 @@ COMMANDS = {
         "studies.simulate.study:simulate_shop",
         N_("What will the cells do to lead time and work in progress?"),
     ),
+    "business-case": Command(
+        "studies.business_case.study:business_case", N_("Do the cells pay, and which should come first?")
+    ),
     "modules": Command(
         "studies.modules.study:find_modules",
         N_("Which components form modules, and which modules the product platform?"),

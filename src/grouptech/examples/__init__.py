@@ -4,7 +4,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-Study = Literal["cells", "layout", "simulate", "modules", "recipes", "forecast", "reuse"]
+Study = Literal["cells", "layout", "simulate", "business-case", "modules", "recipes", "forecast", "reuse"]
 
 
 class Example(NamedTuple):
@@ -18,5 +18,7 @@ class Example(NamedTuple):
 
 def write_example(study: Study, folder: Path) -> list[Example]:
     """Save the study's example inputs in `folder`, in the current language, and list the commands to run."""
-    examples: list[Example] = import_module(f"grouptech.examples.{study}").write_inputs(folder)
+    examples: list[Example] = import_module(f"grouptech.examples.{study.replace('-', '_')}").write_inputs(
+        folder
+    )
     return examples

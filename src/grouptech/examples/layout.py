@@ -69,11 +69,13 @@ def floor_areas() -> pl.DataFrame:
     return pl.DataFrame(rows, list(zip(_HEADERS, kinds, strict=True)), orient="row")
 
 
-def write_inputs(folder: Path) -> list[Example]:
+def floor_sheets() -> dict[str, pl.DataFrame]:
     chinese = LANGUAGE.get() == "zh"
     areas = floor_areas().rename({role: words[chinese] for role, words in _HEADERS.items()})
-    workbook = save_workbook(
-        folder / "shop-floor.xlsx", shop_sheets() | {"占地" if chinese else "Areas": areas}
-    )
+    return shop_sheets() | {"占地" if chinese else "Areas": areas}
+
+
+def write_inputs(folder: Path) -> list[Example]:
+    workbook = save_workbook(folder / "shop-floor.xlsx", floor_sheets())
     form_cells(workbook).save(plan := folder / "cell-plan.xlsx")
     return [Example("layout", {"flows": workbook, "plan": plan, "turn": True}, "layout")]

@@ -17,12 +17,12 @@ from grouptech.shop.routings.logged import ROUTINGS_OR_LOG, read_routings_or_log
 from grouptech.shop.routings.times import TimePer, TimeUnit
 from grouptech.studies.simulate.inputs.history import history_of, in_working_hours
 from grouptech.studies.simulate.inputs.model import Assumptions, Period, model_of
-from grouptech.studies.simulate.inputs.sheets import given_or_beside
 from grouptech.studies.simulate.methods.comparison import compare
 from grouptech.studies.simulate.methods.experiment import PRECISION
 from grouptech.studies.simulate.report.assembly import simulation
 from grouptech.studies.simulate.result import Simulation
 from grouptech.tables import TableSource, finish_reading
+from grouptech.tables.reader import given_or_beside
 
 Spread = Annotated[float, Interval(ge=0, le=4)]
 Delay = Annotated[float, Interval(ge=0, le=1000)]
@@ -100,8 +100,8 @@ def simulate_shop(
     """
     routes = read_routings_or_log(routings, "routings", None, time_per, time_unit, choose=plan is not None)
     tables = side_tables(routings, routes, demand, machines)
-    calendar = given_or_beside(calendar, routings, routes, CALENDAR, "calendar")
-    operators = given_or_beside(operators, routings, routes, OPERATORS, "operators")
+    calendar = given_or_beside(calendar, routings, CALENDAR, "calendar")
+    operators = given_or_beside(operators, routings, OPERATORS, "operators")
     shifts = None if calendar is None else read_shifts(calendar)
     routes = in_working_hours(routes, shifts)
     shop = shop_of(routes, *tables, types=types, outside=names(outside), hours=hours, sequenced=True)

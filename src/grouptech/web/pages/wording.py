@@ -50,6 +50,14 @@ _TOPICS = [
         {"simulate": N_("Lead time")},
     ),
     Topic(
+        "business-case",
+        N_("Business case"),
+        COMMANDS["business-case"].question,
+        N_("One workbook: routings with times, demand, machines, areas and costs."),
+        N_("Investment, saving and payback for a pilot and for all cells, with live formulas."),
+        {"business-case": N_("Business case")},
+    ),
+    Topic(
         "modules",
         N_("Modules"),
         COMMANDS["modules"].question,

@@ -65,7 +65,7 @@ def _solved(floor: Floor, boxes: Floats) -> Floats | None:
     lower[side[0, soft]], upper[side[0, soft]] = widths[0], widths[-1]
     lower[side[1, soft]], upper[side[1, soft]] = 0, np.inf
     lower[place[:, floor.fixed]] = upper[place[:, floor.fixed]] = centres(floor.today)[floor.fixed].T
-    cost[length] = trips / trips.mean()
+    cost[length] = trips * len(trips) / trips.sum()
     solution = milp(cost, constraints=rules, bounds=Bounds(lower, upper)).x
     if solution is None:
         return None

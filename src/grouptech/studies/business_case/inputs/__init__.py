@@ -1,0 +1,1 @@
+"""The costs, and the prices in the shop's other tables."""

@@ -1,0 +1,1 @@
+"""What each project changes, what that is worth, and what would change the answer."""

@@ -1,0 +1,1 @@
+"""The decision page, its tables and the live workbook."""

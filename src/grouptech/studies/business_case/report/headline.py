@@ -1,0 +1,205 @@
+"""The decision in words: what to do, why, what it hangs on, and what was only assumed."""
+
+from grouptech.core.messages import _, listing, ngettext, sentences
+from grouptech.report import Decision, KeyFigure
+from grouptech.studies.business_case.assumptions import ITEMS
+from grouptech.studies.business_case.case import Case
+from grouptech.studies.business_case.methods.projects import NOTHING, PILOT, WHOLE, Project
+from grouptech.studies.business_case.report.tables import obstacle
+
+
+def advice(project: Project) -> str:
+    if project.kind == NOTHING:
+        return _("Do not convert.")
+    if project.kind == PILOT:
+        return _("Build {cell} alone.", cell=project.cells[0])
+    return _("Convert: build all {count:g} cells.", count=project.changes.cells)
+
+
+def reason(case: Case) -> str:
+    if not case.subject:
+        return _("The routings form no cell that is worth building, so there is nothing to invest in.")
+    warning = ngettext(
+        "This rests on {count} assumed figure.",
+        "This rests on {count} assumed figures.",
+        len(assumed_figures(case)),
+    )
+    others = [n for n in case.options[1:] if n != case.subject]
+    return sentences(
+        _verdict(case, case.subject),
+        *(_rival(case, n) for n in others),
+        warning if assumed_figures(case) else "",
+    )
+
+
+def _named(case: Case, number: int) -> str:
+    project = case.projects[number]
+    return _("{cell} alone", cell=project.cells[0]) if project.kind == PILOT else _("The whole conversion")
+
+
+def _verdict(case: Case, number: int) -> str:
+    money, values, years = case.assumptions.money, case.assumptions.values, case.payback(number)
+    facts = {
+        "option": _named(case, number),
+        "investment": money(case.amount("investment", number)),
+        "saving": money(case.amount("annual_saving", number)),
+        "npv": money(case.amount("npv", number)),
+        "payback": years,
+        "years": values["years"],
+    }
+    if not case.projects[number].changes.allowed:
+        return _rival(case, number)
+    if years is None:
+        return _("{option} costs {investment} and saves no cash, so it never pays back.", **facts)
+    first = _(
+        "{option} costs {investment} and saves {saving} a year: a payback of {payback:,.1f} years, "
+        "and a net present value of {npv} over {years:g} years.",
+        **facts,
+    )
+    return sentences(first, _too_slow(case, number))
+
+
+def _too_slow(case: Case, number: int) -> str:
+    if case.amount("npv", number) > 0 and not case.amount("qualifies", number):
+        return _(
+            "That misses your limit of {years:g} years on the payback.",
+            years=case.assumptions.values["max_payback"],
+        )
+    return ""
+
+
+def _rival(case: Case, number: int) -> str:
+    option = _named(case, number)
+    if cause := obstacle(case.projects[number]):
+        return _("{option} is ruled out: {cause}.", option=option, cause=cause)
+    npv = case.assumptions.money(case.amount("npv", number))
+    return sentences(_("{option} would be worth {npv}.", option=option, npv=npv), _too_slow(case, number))
+
+
+def hinge(case: Case) -> str:
+    if not case.subject:
+        return ""
+    if not case.switches:
+        return _("No single figure of the assumptions changes the answer.")
+    switch, assumptions = case.switches[0], case.assumptions
+    instead = case.projects[switch.instead]
+    facts = {
+        "item": _(ITEMS[switch.key].title),
+        "now": assumptions.spoken(switch.key),
+        "source": _("assumed") if switch.key in assumptions.assumed else _("given"),
+        "value": assumptions.spoken(switch.key, switch.value),
+        "instead": _("doing nothing")
+        if instead.kind == NOTHING
+        else _named(case, switch.instead)
+        if instead.kind == PILOT
+        else _("the whole conversion"),
+    }
+    if switch.value > assumptions.values[switch.key]:
+        first = _(
+            'The answer hangs on "{item}", now {now} ({source}): above {value}, {instead} is best.', **facts
+        )
+    else:
+        first = _(
+            'The answer hangs on "{item}", now {now} ({source}): below {value}, {instead} is best.', **facts
+        )
+    if not (case.recommended and switch.instead and switch.key in case.thresholds):
+        return first
+    value = assumptions.spoken(switch.key, case.thresholds[switch.key])
+    return sentences(
+        first, _("{option} stops paying at {value}.", option=_named(case, case.subject), value=value)
+    )
+
+
+def _passengers(case: Case) -> str:
+    """A whole that pays can hide cells that do not."""
+    losing = [case.projects[n].cells[0] for n in case.pilots if case.amount("npv", n) < 0]
+    if case.projects[case.recommended].kind != WHOLE or not 0 < len(losing) < len(case.pilots):
+        return ""
+    return _(
+        "These would not pay alone, so build them last, or try a plan without them: {cells}.",
+        cells=listing(losing),
+    )
+
+
+def assumed_figures(case: Case) -> list[str]:
+    figures = [f"{_(ITEMS[key].title)} = {case.assumptions.spoken(key)}" for key in case.rests_on]
+    if case.plant.setups_assumed and any(case.projects[n].changes.setup_hours for n in case.options):
+        figures.append(
+            f"{_('Setup saved within a family')} = {case.plant.model.assumptions.setup_saving:.0%}"
+        )
+    return figures
+
+
+def assumed(case: Case) -> str:
+    figures = assumed_figures(case)
+    return _("Assumed, not from your data: {figures}.", figures="; ".join(figures)) if figures else ""
+
+
+def uncounted(case: Case) -> str:
+    """The gains that are real, but that nobody has said will be cash."""
+    changes, values = case.projects[case.subject].changes, case.assumptions.values
+    hours = case.amount("hours_freed", case.subject) * (1 - values["cash_share"])
+    priced_trips = values["trip_cost"] or values["km_cost"] or values["trip_minutes"]
+    gains = {
+        _("{count:,.0f} hours a year"): hours,
+        _("{count:,.0f} trips a year"): changes.trips * (not priced_trips),
+        _("{count:,.0f} m² of floor"): changes.floor
+        * (1 - values["floor_share"] * bool(values["floor_rate"])),
+    }
+    found = [text.format(count=count) for text, count in gains.items() if count >= 1]
+    return _("Freed, but not counted as cash: {gains}.", gains=listing(found)) if found else ""
+
+
+def gaps(case: Case) -> list[str]:
+    """What could not be measured."""
+    project, today = case.projects[case.subject], case.projects[0].outcome
+    change = project.outcome.change_from(today)
+    found = {
+        _(
+            "Today's shop is overloaded ({names}), so its queues have no steady size and no stock is counted.",
+            names=listing(today.overloaded),
+        ): bool(today.overloaded),
+        _(
+            "Without today's positions, every machine of a cell is taken to move, and no kilometres or floor are counted."
+        ): case.subject and not project.travel_known and not project.no_room,
+        _("Without lot sizes or pieces to a container, no trips or kilometres are counted."): case.subject
+        and case.plant.shop.trip_unit == "pieces",
+        _("The change in lead time is within the simulation's chance, so no stock is counted."): case.subject
+        and abs(change.mean) <= change.half,
+    }
+    return [sentence for sentence, holds in found.items() if holds]
+
+
+def decision(case: Case) -> Decision:
+    money, number, values = case.assumptions.money, case.subject, case.assumptions.values
+    years, project, today = case.payback(number), case.projects[number], case.projects[0].outcome
+    terms = _(
+        "over {years:g} years at {rate}", years=values["years"], rate=case.assumptions.spoken("discount_rate")
+    )
+
+    def figure(title: str, line: str, beside: str) -> KeyFigure:
+        marks = [beside, _("partly assumed")] if case.is_assumed(line, [number]) else [beside]
+        return KeyFigure(title, money(case.amount(line, number)), listing(marks))
+
+    figures = [
+        figure(_("Investment"), "investment", _named(case, number)),
+        figure(_("Saving a year"), "annual_saving", _("cash, before tax")),
+        KeyFigure(_("Payback"), _("never") if years is None else _("{years:,.1f} years", years=years)),
+        figure(_("Net present value"), "npv", terms),
+    ]
+    change, lead_time = project.outcome.change_from(today), ""
+    if number and abs(change.mean) > change.half:
+        lead_time = _(
+            "Simulated, the mean lead time goes from {before:.1f} to {after:.1f} days (± {half:.1f}), "
+            "and the busiest machine is {load:.0%} loaded.",
+            before=today.lead_time.mean / 24,
+            after=project.outcome.lead_time.mean / 24,
+            half=change.half / 24,
+            load=project.outcome.peak_load,
+        )
+    trust = [hinge(case), assumed(case), _passengers(case), uncounted(case), lead_time, *gaps(case)]
+    return Decision(
+        advice(case.projects[case.recommended]),
+        figures if number else [],
+        [sentence for sentence in trust if sentence],
+    )

@@ -1,0 +1,165 @@
+"""Made-up shops whose answer can be worked out by hand."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import grouptech as gt
+
+CELL = 3 * (3000 + 2 * 500) + 4000
+
+
+def worth(investment, saving, rate=0.08, years=6):
+    return sum(saving / (1 + rate) ** year for year in range(1, years + 1)) - investment
+
+
+def trips_saved(*quantities):
+    """Four parts, ten to a container, with two moves each."""
+    return sum(quantities) * 4 / 10 * 2
+
+
+def option(case, name):
+    return case.options.row(by_predicate=pl.col("name") == name, named=True)
+
+
+def plan_of(*rows):
+    return lambda _none: pl.DataFrame(rows, ["Machine", "Cell"], orient="row")
+
+
+def test_a_busy_shop_is_converted_because_its_trips_repay_the_moves(plant):
+    case = gt.business_case(plant())
+    saving, whole = 4 * trips_saved(4000, 3000, 2000), option(case, "whole conversion")
+    assert case.recommended == "whole conversion" == case.to_dict()["recommended"]
+    assert [whole[key] for key in ("investment", "annual_saving", "payback_years", "npv")] == pytest.approx(
+        [3 * CELL, saving, 3 * CELL / saving, worth(3 * CELL, saving)]
+    )
+    assert case.cells["npv"].to_list() == pytest.approx(
+        [worth(CELL, 4 * trips_saved(q)) for q in (4000, 3000, 2000)]
+    )
+    assert option(case, "do nothing")["npv"] == 0
+    assert case.metrics["assumed"] == 0
+
+
+def test_a_quiet_shop_is_not_converted_because_no_cell_repays_its_moves(plant):
+    case = gt.business_case(plant((600, 400, 200)))
+    assert worth(CELL, 4 * trips_saved(600)) < 0
+    assert case.recommended == "do nothing"
+    assert case.headline.startswith("Do not convert.")
+    assert option(case, "pilot cell")["npv"] == pytest.approx(worth(CELL, 4 * trips_saved(600)))
+    break_even = dict(case.sensitivity.select("item", "break_even").rows())
+    assert worth(CELL, break_even["trip_cost"] * trips_saved(600)) == pytest.approx(0, abs=0.01)
+
+
+def test_where_only_one_cell_pays_it_is_the_pilot(plant):
+    case = gt.business_case(plant((200, 4000, 200)))
+    assert case.recommended == "pilot cell"
+    assert sorted(case.cells["machines"][0]) == ["Lathe B", "Mill B", "Saw B"]
+    assert sorted(case.tables["moves"]["name"]) == ["Lathe B", "Mill B", "Saw B"]
+
+
+def test_a_limit_on_the_payback_rules_out_what_is_slower(plant):
+    assert CELL / (4 * trips_saved(4000)) < 1.5 < 3 * CELL / (4 * trips_saved(4000, 3000, 2000))
+    assert gt.business_case(plant(), cost={"max_payback": 1.5}).recommended == "pilot cell"
+
+
+def test_machines_that_already_stand_together_save_no_trips(plant):
+    together = pl.col("x").replace_strict({5: 5, 25: 9, 45: 13}, default=None)
+    case = gt.business_case(plant(Areas=lambda areas: areas.with_columns(together)))
+    assert case.options["annual_saving"].to_list() == [0, 0, 0]
+    assert case.recommended == "do nothing"
+
+
+def test_an_overloaded_plan_is_never_recommended(plant):
+    assert 4 * 9000 * (3 + 20 / 50) / 60 > 1800
+    case = gt.business_case(plant((9000, 3000, 2000)), cost={"carrying_rate": "20%"})
+    assert case.recommended == "do nothing"
+    assert option(case, "whole conversion")["npv"] > 0
+    assert "Saw A" in option(case, "whole conversion")["obstacle"]
+    assert case.metrics["stock_released"] == 0
+
+
+def test_a_cell_without_room_is_never_recommended(plant):
+    def cramped(areas):
+        walls = pl.DataFrame(
+            {"Machine": "Wall", "Width": 60, "Depth": [4, 8, 8, 4], "x": 0, "y": [0, 6, 16, 26]}
+        )
+        posts = pl.DataFrame({"Machine": "Wall", "Width": 12, "Depth": 30, "x": [10, 30, 48], "y": 0})
+        return pl.concat(
+            [areas, pl.concat([walls, posts], how="vertical_relaxed").with_columns(Fixed=True)],
+            how="diagonal_relaxed",
+        )
+
+    case = gt.business_case(plant(Areas=cramped))
+    assert case.recommended == "do nothing"
+    assert "no room" in case.headline
+
+
+@pytest.mark.parametrize("areas", [None, lambda areas: areas.drop("x", "y")])
+def test_without_areas_or_positions_it_prices_the_trips_and_says_what_is_missing(plant, areas):
+    case = gt.business_case(plant(Areas=areas), cost={"km_cost": 100})
+    assert case.metrics["npv"] == pytest.approx(worth(3 * CELL, 4 * trips_saved(4000, 3000, 2000)))
+    assert any("Without today's positions" in line for line in case.decision.trust)
+
+
+def test_a_monthly_demand_gives_the_same_yearly_saving(plant):
+    def monthly(demand):
+        return demand.with_columns(pl.col("Annual demand") / 12).rename({"Annual demand": "Monthly demand"})
+
+    case = gt.business_case(plant((4800, 3600, 2400), Demand=monthly))
+    assert case.metrics["annual_saving"] == pytest.approx(4 * trips_saved(4800, 3600, 2400))
+
+
+def test_a_plans_extra_machine_is_bought_at_its_price_and_a_move_at_its_quote(plant):
+    def priced(machines):
+        quote = pl.when(pl.col("Machine") == "Mill A").then(9000).alias("Relocation cost")
+        return machines.with_columns(quote, Price=70_000)
+
+    rows = [("Saw A", "One"), ("Lathe A", "One"), ("Mill A", "One"), ("Saw A", "Two"), ("Lathe B", "Two")]
+    case = gt.business_case(plant(Machines=priced, Plan=plan_of(*rows)))
+    amounts = dict(case.tables["breakdown"].select("line", "whole conversion").rows())
+    assert (amounts["purchases"], amounts["relocation"], amounts["lost_output"]) == (70_000, 18_000, 4000)
+
+
+def test_stock_is_the_simulations_and_only_its_carrying_is_a_saving(plant):
+    plan = plan_of(*((f"{kind} {f}", f) for f in "ABC" for kind in ("Saw", "Lathe", "Mill")))
+    workbook = plant(Demand=lambda demand: demand.with_columns(pl.lit(80).alias("Unit cost")), Plan=plan)
+    case = gt.business_case(
+        workbook, cost={"trip_cost": 0, "carrying_rate": 25, "completion": "50%"}, move_hours=8
+    )
+    today, planned = gt.simulate_shop(workbook, plan=plan(None), move_hours=8, swing=0).scenarios["wip_lots"][
+        :2
+    ]
+    amounts = dict(case.tables["breakdown"].select("line", "whole conversion").rows())
+    assert amounts["stock_released"] == pytest.approx((today - planned) * 50 * 80 * 0.5, rel=0.05)
+    assert option(case, "whole conversion")["npv"] == pytest.approx(
+        worth(3 * CELL, 0.25 * amounts["stock_released"])
+    )
+
+
+def test_without_costs_the_answer_says_that_it_rests_on_assumptions(plant):
+    case = gt.business_case(plant(Costs=None))
+    assert "assumed figures" in case.headline
+    assert set(case.assumptions["source"]) == {"assumed"}
+    assert "Relocation of one machine = 5,000" in " ".join(case.decision.trust)
+    assert "trips a year" in next(line for line in case.decision.trust if "not counted as cash" in line)
+
+
+def test_amounts_are_not_assumed_in_an_unfamiliar_currency(plant):
+    with pytest.raises(gt.InputError, match="Relocation of one machine"):
+        gt.business_case(plant(Costs=None), cost={"trip_cost": "₹200"})
+
+
+def test_routings_without_families_give_nothing_to_invest_in(plant, tmp_path):
+    rng = np.random.default_rng(0)
+    rows = [
+        (f"P{n}", step, f"M{m}", 1.0, 500, 50)
+        for n in range(150)
+        for step, m in enumerate(rng.permutation(20)[:6])
+    ]
+    routings = pl.DataFrame(
+        rows, ["part", "step", "machine", "minutes per piece", "quantity", "lot size"], orient="row"
+    )
+    case = gt.business_case(routings, hours=1800, cost={"trip_cost": 1000})
+    assert case.options["name"].to_list() == ["do nothing"] == [case.recommended]
+    for ending in ("html", "xlsx"):
+        case.save(tmp_path / f"case.{ending}")
