@@ -13,6 +13,7 @@ DEMOS = {
     "cells": "cells",
     "layout": "layout",
     "simulate": "simulate",
+    "business-case": "business-case",
     "modules": "modules",
     "recipes": "recipes",
     "forecast": "forecast",

@@ -62,7 +62,8 @@ class _Live:
             sheet.data_validation(
                 cell, {"validate": "decimal", "criteria": "between", "minimum": 0, "maximum": item.most}
             )
-            sheet.write_string(row, 2, tables.unit_of(self.case, key))
+            if unit := tables.unit_of(self.case, key):
+                sheet.write_string(row, 2, unit)
             if key in assumptions.assumed:
                 # It stays marked until somebody types another figure.
                 sheet.write_formula(
