@@ -70,6 +70,7 @@ _TITLES = {
     "min_side": N_("Shortest side"),
     "module": N_("Module"),
     "movable": N_("Can be moved"),
+    "move_cost": N_("Relocation cost"),
     "name": N_("Name"),
     "omitted": N_("Deleted or not fitted"),
     "operation": N_("Operation"),
