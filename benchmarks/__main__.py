@@ -1,15 +1,12 @@
-"""python -m benchmarks [NAME ...] [--slow] [--write]: measure grouptech beside its peers."""
+"""python -m benchmarks [NAME ...] [--slow]: measure grouptech beside its peers."""
 
 import argparse
 import importlib
 import inspect
-import re
 import time
 from pathlib import Path
 
 from benchmarks.harness import BENCHMARKS, Skip
-
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "benchmarks.md"
 
 
 def cell(value):
@@ -30,19 +27,10 @@ def section(benchmark):
     return "\n\n".join(filter(None, parts)) + "\n\n"
 
 
-def write(name, text):
-    """Replace the benchmark's section of the page, or add it at the end."""
-    page = PAGE.read_text(encoding="utf-8")
-    old = re.compile(rf"^### [^\n]*\n\n`python -m benchmarks {re.escape(name)}`\n.*?(?=^##|\Z)", re.M | re.S)
-    page = old.sub(lambda _: text, page) if old.search(page) else f"{page.rstrip()}\n\n{text}"
-    PAGE.write_text(page.rstrip() + "\n", encoding="utf-8")
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="a file such as cells, or one benchmark such as cells.scale")
     parser.add_argument("--slow", action="store_true", help="include the benchmarks that take minutes")
-    parser.add_argument("--write", action="store_true", help="put the figures in docs/benchmarks.md")
     options = parser.parse_args()
     everything = sorted(path.stem for path in Path(__file__).parent.glob("[a-z]*.py"))
     for module in dict.fromkeys(name.partition(".")[0] for name in options.names or everything):
@@ -61,8 +49,6 @@ def main():
                 print(f"{benchmark.name} skipped: {reason}\n")
                 continue
             print(f"{text}({time.perf_counter() - start:.0f} s)\n", flush=True)
-            if options.write:
-                write(benchmark.name, text)
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ BENCHMARKS: list[Benchmark] = []
 def benchmark(function=None, *, slow=False):
     """Register a generator of rows, each a dict from column title to value.
 
-    Its docstring goes on the benchmarks page: the first line is the heading, the rest is the method.
+    Its docstring is printed above the table: the first line is the heading, the rest is the method.
     """
 
     def register(function):
