@@ -68,3 +68,44 @@ def test_a_sheet_called_demand_is_not_passed_over(tmp_path):
 def test_twelve_months_usage_is_a_years_demand_and_stock_is_none(quantities):
     assert quantities("Part,Qty in stock,12-month usage//A,3,500//B,4,600") == [500, 600]
     assert period_in("12-month usage") == "year"
+
+
+def test_a_demand_that_is_not_round_is_asked_about_if_it_spans_far(written):
+    def source(amount):
+        rows = (f"//P{n};{step};M{(n + step) % 4};{amount(n)}" for n in range(1, 8) for step in range(3))
+        return written("Part;Step;Machine;Afzet" + "".join(rows))
+
+    with pytest.raises(InputError, match="which column holds the demand"):
+        form_cells(source(lambda n: f"{7 * n**3:,}"))
+    assert form_cells(source(lambda n: 101 + 13 * n)).metrics["moves"] == 14
+
+
+def test_the_routings_parts_are_known_in_the_demand_under_any_header(tmp_path):
+    book = Workbook()
+    for row in [
+        ("Part", "Step", "Machine"),
+        ("A", 1, "Saw"),
+        ("A", 2, "Mill"),
+        ("B", 1, "Saw"),
+        ("B", 2, "Mill"),
+    ]:
+        book.active.append(row)
+    demand = book.create_sheet("Forecast")
+    for row in [("No.", "Text", "Forecast Quantity"), ("A", "Shaft", 70), ("B", "Pin", 90)]:
+        demand.append(row)
+    book.save(tmp_path / "shop.xlsx")
+    assert form_cells(tmp_path / "shop.xlsx").metrics["moves"] == 160
+
+
+@pytest.mark.parametrize(("header", "moves"), [("Annual Usage", 500), ("Inverse Usage", 1)])
+def test_a_yearly_quantity_counts_beside_a_system_that_exports_none(written, header, moves):
+    rows = "//A,10,Saw,Item,0.1,500//A,20,Mill,Item,0.2,500"
+    source = written(f"Item,Op Seq,Resource,Basis,Usage Rate or Amount,{header}{rows}")
+    assert form_cells(source).metrics["moves"] == moves
+
+
+def test_a_column_with_three_decimals_tells_what_the_other_mark_means(quantities):
+    rows = "Part\tWeight\tQty" + "".join(f"//A{n}\t{n + 1},500\t{{}}" for n in range(5))
+    assert quantities(rows.format("3.600", 120, 80, 40, "1.200")) == [3600, 120, 80, 40, 1200]
+    with pytest.raises(InputError, match="could be"):
+        quantities(rows.format("3,600", 120, 80, 40, "1,200"))

@@ -99,6 +99,7 @@ _TITLES = {
     "remaining_hours": N_("Hours left"),
     "resource": N_("Resource"),
     "revenue": N_("Revenue"),
+    "order_closed": N_("Order complete"),
     "reversed": N_("Reversal flag"),
     "reverses": N_("Reversed confirmation"),
     "revision": N_("Revision"),

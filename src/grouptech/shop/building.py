@@ -18,6 +18,7 @@ from grouptech.shop.routings.reader import Routings
 from grouptech.shop.routings.times import period_in
 from grouptech.shop.workload import Demand
 from grouptech.tables import Columns, Role, Sheet, Table, TableSource, read_sheet
+from grouptech.tables.clues import holders, shared_names
 from grouptech.tables.reader import all_sheets
 from grouptech.tables.settings import reading
 from grouptech.tables.values.kinds import is_valued
@@ -34,13 +35,25 @@ def side_tables(
         source: TableSource | None, columns: Columns, name: str, typed: Callable[[Sheet], Table]
     ) -> Table | None:
         source = _sheet_beside(workbook, routings, columns, name) if source is None else source
-        return None if source is None else typed(read_sheet(source, columns, name))
+        return None if source is None else typed(_keyed(read_sheet(source, columns, name), columns, routings))
 
     known = demand is None and "quantity" in routings.frame
     demands = None if known else read(demand, DEMAND, "demand", demand_from)
     if demands is None and not known and "order" not in routings.frame:
         require_no_unread_demand(routings)
     return demands, read(machines, MACHINES, "machines", machines_from)
+
+
+def _keyed(sheet: Sheet, columns: Columns, routings: Routings) -> Sheet:
+    """The column that holds the routings' parts, or their machines, names them under any header."""
+    role = next(iter(columns.roles))
+    if role in sheet.chosen(columns):
+        return sheet
+    known, named = routings.frame[role].drop_nulls().unique(), sheet.matches(columns).get(role, [])
+    if len(named) == 1 and shared_names(sheet, known, named[0]):
+        return sheet
+    likely = holders(sheet, columns, role, known)
+    return sheet.assign(**{role: likely[0]}) if len(likely) == 1 else sheet
 
 
 def _sheet_beside(
@@ -52,7 +65,9 @@ def _sheet_beside(
     if name in reading().sheets:
         return workbook
     for sheet in all_sheets(workbook, columns, name):
-        if sheet.origin == origin or sheet.frame.is_empty() or not sheet.has(columns):
+        if sheet.origin == origin or sheet.frame.is_empty():
+            continue
+        if not (sheet := _keyed(sheet, columns, routings)).has(columns):
             continue
         named = Role(name, columns.sheet_names).rank(sheet.origin.sheet or "") is not None
         # A sheet called "Demand" is one, even if its column of numbers has to be asked about.
@@ -229,7 +244,9 @@ def _note_gaps(shop: Shop) -> None:
             )
         )
     if shop.outside:
-        note(_("Outside operations belong to no cell: {names}.", names=listing(shop.outside)))
+        # A work centre of the plant may book some outside work too.
+        suppliers = [name for name in shop.outside if name not in shop.machines] or shop.outside
+        note(_("Outside operations belong to no cell: {names}.", names=listing(suppliers)))
     offered = (shop.choices.operations if shop.choices else shop.operations).machine
     if len(idle := np.flatnonzero(np.bincount(offered, minlength=len(shop.machines)) == 0)):
         note(_("Unused machines, which no part visits: {names}.", names=listing(shop.named(idle))))

@@ -11,7 +11,7 @@ from grouptech.shop.plants import PLANT, require_one_plant
 from grouptech.shop.routings.columns import PART_FACTS
 from grouptech.shop.routings.reader import Routings
 from grouptech.tables.roles import Columns
-from grouptech.tables.sheet import Sheet, Table
+from grouptech.tables.sheet import Sheet, Table, chosen_headers
 from grouptech.tables.values.kinds import kind_of
 from grouptech.tables.vocabulary import PART
 
@@ -32,7 +32,7 @@ _MONTH = re.compile(
 _PERIOD = re.compile(
     r"(?i)^(?:20\d\d\W*)?(?:(?:[ck]?w|wk|week|q|m|p|period|month)\W*\d|第?.{1,2}(?:周|季度))"
 )
-_ENOUGH_PARTS = 8
+_ENOUGH_PARTS = 6
 _NO_DEMAND = re.compile(
     r"(?i)\b(?:mm|k?g|id|n[or]|code|lot|min|max)\b|length|width|diam|weight|price|cost|stock|time|group|l[äa]nge|gewicht|preis"
     r"|bestand|[长宽径重价号码]|库存"
@@ -65,18 +65,23 @@ def demand_from(sheet: Sheet) -> Table:
 
 
 def require_no_unread_demand(routings: Routings) -> None:
-    """With no demand at all, ask about an unread column of round numbers that differ widely between parts."""
+    """With no demand at all, ask about an unread column of whole numbers that differ widely between parts."""
     sheet, rows = routings.table.sheet, routings.frame.select("part", "row").head(1000)
-    if "quantity" in sheet.chosen(DEMAND) or rows["part"].n_unique() < _ENOUGH_PARTS:
+    if "quantity" in chosen_headers(DEMAND, sheet.input) or rows["part"].n_unique() < _ENOUGH_PARTS:
         return
     for header in (h for h in sheet.headers if h not in sheet.account.read and not _NO_DEMAND.search(h)):
-        if not "".join(sheet.sample(header)).isdecimal():
+        if not all(re.fullmatch(r"[1-9][\d.,' ]*|0", cell) for cell in sheet.sample(header)):
             continue
-        numbers = sheet.numbers(header, strict=False)[sheet.rows.search_sorted(rows["row"])]
+        # Whichever mark it is, three digits after it are no reason to stop for a column that may play no part.
+        whole = sheet.text(header).str.replace_all(r"[.,' ](\d{3})\b", "$1")
+        numbers = whole.cast(pl.Int64, strict=False)[sheet.rows.search_sorted(rows["row"])]
         each = rows.select("part", number=numbers).drop_nulls().unique()
         number = pl.col("number")
-        varied = (number.n_unique() > 4) & (number.max() > 5 * number.min()) & (number.median() >= 50)
-        if each.select(pl.col("part").is_unique().all() & varied & ((number % 10 == 0).mean() > 0.7)).item():
+        # Sizes and codes are seldom round, and seldom span a factor of twenty.
+        span = pl.when((number % 10 == 0).mean() > 0.7).then(4).otherwise(20)
+        varied = (number.n_unique() > 3) & (number.max() > span * number.min()) & (number.median() >= 50)
+        is_whole = 2 * numbers.null_count() < len(numbers)
+        if is_whole and each.select(pl.col("part").is_unique().all() & varied).item():
             choices = [
                 sheet.column_choice(listing(sheet.sample(header)[:3]), quantity=header),
                 sheet.column_choice(_("none of them"), quantity=""),

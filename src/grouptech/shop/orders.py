@@ -13,8 +13,18 @@ from grouptech.shop.event_log.moments import moments_in
 from grouptech.shop.event_log.pieces import with_bare_counts
 from grouptech.shop.exports import DELETED, flag_role, flagged, voided, with_status
 from grouptech.shop.plants import PLANT
-from grouptech.shop.statuses import order_statuses, read_statuses
-from grouptech.tables.clues import is_open, longer_names, speaking_of, taken, unclaimed
+from grouptech.shop.statuses import filled_values, meaning_of, order_statuses, read_statuses
+from grouptech.tables.clues import (
+    holders,
+    is_open,
+    longer_names,
+    says,
+    shared_names,
+    speaking_of,
+    taken,
+    unclaimed,
+    which_column,
+)
 from grouptech.tables.reader import read_sheet
 from grouptech.tables.roles import Columns, Role
 from grouptech.tables.sheet import Sheet, Table
@@ -150,19 +160,14 @@ def read_orders(source: TableSource, name: str = "orders", logged: pl.Series | N
 
 
 def _with_order(sheet: Sheet, logged: pl.Series) -> Sheet:
-    known = logged.unique().str.strip_chars_start("0").implode()
-
-    def shared(*headers: str) -> int:
-        return int(sheet.joined(*headers).unique().str.strip_chars_start("0").is_in(known).sum())
-
+    logged = logged.unique()
     named = sheet.matches(ORDERS).get("order", [])
-    if len(named) == 1 and shared(named[0]):
+    if len(named) == 1 and shared_names(sheet, logged, named[0]):
         return sheet
     for pair in longer_names(sheet, ORDERS, named[0]) if len(named) == 1 else ():
-        if shared(*pair):
+        if shared_names(sheet, logged, *pair):
             return taken(sheet, order="+".join(pair))
-    free = unclaimed(sheet, ORDERS, "order")
-    likely = [h for h in free if 2 * shared(h) > min(len(sheet.rows), logged.n_unique())]
+    likely = holders(sheet, ORDERS, "order", logged)
     return taken(sheet, order=likely[0]) if likely and one_reading(sheet, likely) else sheet
 
 
@@ -180,7 +185,20 @@ def _with_due(sheet: Sheet) -> Sheet:
     dates = [header for header in unclaimed(sheet, ORDERS, "release") if is_day(sheet, header)]
     full = [header for header in dates if sheet.frame[header].count() > 0.9 * len(sheet.rows)]
     latest = sorted(full, key=lambda header: moments_in(sheet, header).dt.epoch("s").median() or 0)[-1:]
-    return due_among(sheet, [header for header in dates if header in unclaimed(sheet, ORDERS)], latest)
+    free = [header for header in dates if header in unclaimed(sheet, ORDERS)]
+    sheet = due_among(sheet, free, latest)
+    ends = [h for h in latest if h in free and says(h, "end") and not says(h, "actual", "record")]
+    if not ends or not is_open(sheet, ORDERS, "due") or sheet.frame[ends[0]].has_nulls():
+        return sheet
+    # A finish that open orders have too is a plan.
+    statuses = {
+        value for h in sheet.matches(ORDERS).get("status", ()) for value in filled_values(sheet.text(h))
+    }
+    if any(meaning_of(sheet, value) not in ("finished", "cancelled") for value in statuses):
+        return taken(sheet, due=ends[0])
+    if statuses:
+        return sheet
+    raise which_column(sheet, "due", ends)
 
 
 def _with_particulars(sheet: Sheet) -> Sheet:

@@ -2,6 +2,8 @@
 
 import re
 
+import polars as pl
+
 from grouptech.core.errors import InputError
 from grouptech.core.messages import _, listing, note, role_name
 from grouptech.tables.roles import Columns, header_key
@@ -25,7 +27,7 @@ _WORDS = {
     "amount": r"qty|quant|\bcount\b|pieces|pcs|hours|\bhrs|\bmins?\b|minutes|time\b|durat|\bstd|price|cost$"
     r"|\brate|weight|scrap|good|menge|anzahl|dauer|zeit|数|量|[工机用耗]时|时[长间]|价",
     "span": r"\brun ?time|set ?up|elaps|cycle|total|durat|hours|\bhrs|span|spent|dauer|[工机用耗]时|时长",
-    "order": r"order|\bord|job|\b[wm]/?o(?:n[ou]\w*)?\b|\blot\b|batch|\bsfc|auftr|\bfa\b|[单令批卡]",
+    "order": r"order|\bord|job|\b[wm]/?o(?:n[ou]\w*)?\b|\blot\b|batch|\bsfc|serial|\brun\b|auftr|\bfa\b|[单令批卡]",
     "part": r"part(?!ner|ial|y)|item|\bitm|product(?!ion)|\bprod (?:code|id)|materi|\bmat\b|arti[ck]|sku"
     r"|drawing|model|assembly|teil|produkt(?!ion)|erzeugnis|sach|[产货成]品|品[号名]|[物料图型件]号|物料"
     r"|[零工部]件|存货|机种",
@@ -50,7 +52,6 @@ _WORDS = {
 
 def says(header: str, *topics: str) -> bool:
     words = words_of(header).replace(".", " ").strip()
-    # The key spells traditional characters as simplified ones.
     forms = [words] if header.isascii() else [words, header_key(header)]
     return any(re.search(_WORDS[topic], form) for topic in topics for form in forms)
 
@@ -83,6 +84,17 @@ def taken(sheet: Sheet, **headers: str) -> Sheet:
             )
         )
     return sheet.assign(**headers)
+
+
+def holders(sheet: Sheet, columns: Columns, role: str, known: pl.Series) -> list[str]:
+    """The free columns that mostly hold another table's names for a role, whatever their headers."""
+    enough = min(len(sheet.rows), known.n_unique()) / 2
+    return [h for h in unclaimed(sheet, columns, role) if shared_names(sheet, known, h) > enough]
+
+
+def shared_names(sheet: Sheet, known: pl.Series, *headers: str) -> int:
+    names = known.unique().str.strip_chars_start("0").implode()
+    return int(sheet.joined(*headers).unique().str.strip_chars_start("0").is_in(names).sum())
 
 
 def longer_names(sheet: Sheet, columns: Columns, order: str) -> list[tuple[str, str]]:

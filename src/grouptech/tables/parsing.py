@@ -200,11 +200,12 @@ class Cells:
             numbers.tidy(column.drop_nulls().head(1000)) for column in self.frame if column.dtype == pl.String
         ]
         # The first column holds names, which may look like 1.10.
-        return numbers.decimal_mark(
+        typed = [
             sample.filter(self._typed_in(sample))
             for sample in samples[1:]
             if not numbers.to_numbers(sample, "point").has_nulls()
-        )
+        ]
+        return numbers.decimal_mark(typed) or numbers.contrasting_mark(typed)
 
     def date_column(self, headers: Sequence[str]) -> dates.DateColumn:
         """A column of moments, or one of days and one of clock times."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, Literal
 
+from grouptech.tables.values.chinese import simplified
 from grouptech.tables.values.units import words_of
 
 Kind = Literal["name", "text", "number", "hours", "moment", "flag"]
@@ -15,17 +16,12 @@ _GUESSED = 500
 """The rank of a header that only seems to stand for a usual one."""
 _BRACKETS = re.compile(r"[(\[【].*?[)\]】]")
 _ID_SUFFIX = re.compile(r"(number|nummer|num|no|nr|id|code|编号|编码|代码|代号|号)$")
-# Traditional characters that occur in the usual headers.
-_SIMPLIFIED = str.maketrans(
-    "設備機號編碼數時間單訂產稱開結態狀組裝類別說動權標準順線資驟層級價應計劃廠區車製",
-    "设备机号编码数时间单订产称开结态状组装类别说动权标准顺线资骤层级价应计划厂区车制",
-)
 
 
 @lru_cache(maxsize=4096)
 def header_key(header: str) -> str:
     """A header without its case, accents, spaces and punctuation: `Work_Centre` is `workcenter`."""
-    folded = unicodedata.normalize("NFKD", header).casefold().translate(_SIMPLIFIED)
+    folded = simplified(unicodedata.normalize("NFKD", header).casefold())
     return "".join(filter(str.isalnum, folded)).replace("centre", "center")
 
 
@@ -198,6 +194,8 @@ def named_headers(wanted: str, headers: Sequence[str]) -> list[str]:
     """The header that a user means, whatever its case or spacing; `Date+Time` names two."""
     if wanted in headers:
         return [wanted]
+    if re.fullmatch(r"\(\d+\)", wanted):
+        return []  # The place of a column without a header, not a cell that holds this number.
     if same := [header for header in headers if header_key(header) == header_key(wanted) != ""]:
         return same[:1]
     parts = [named_headers(part, headers) for part in wanted.split("+")] if wanted.count("+") == 1 else [[]]

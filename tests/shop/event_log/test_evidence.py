@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 import polars as pl
 import pytest
 
+import grouptech as gt
 from grouptech import InputError
 from grouptech.shop.event_log import read_event_log
 from grouptech.shop.orders import ORDER_LOG, read_orders
@@ -210,3 +211,21 @@ def test_a_second_column_completes_a_number_that_several_orders_share(log, heade
 def test_a_type_that_each_order_keeps_is_no_part_of_its_name(log):
     typed = log.select(*ROLES, "operation", pl.col("buyer").alias("Order type"))
     assert read_event_log(typed).frame["order"].to_list() == log["order"].to_list()
+
+
+def test_a_finish_that_open_orders_have_too_is_their_due_date(written):
+    rows = "生产订单号,开工日期,完工日期,状态//A,2026-07-27,2026-08-04,已结案//B,2026-07-28,{},{}"
+    assert read_orders(written(rows.format("2026-08-09", "已下达"))).frame["due"].dt.day().to_list() == [4, 9]
+    assert "due" not in read_orders(written(rows.format("2026-08-09", "已结案")))
+    assert "due" not in read_orders(written(rows.format("", "已下达")))
+
+
+def test_a_log_may_flag_its_orders_as_complete(shop_log, open_orders):
+    flagged = shop_log.with_columns((pl.col("Order") != "A").alias("Job Complete"))
+    assert (open_orders(shop_log), open_orders(flagged)) == ({"A", "B"}, {"A"})
+
+
+def test_the_place_of_a_column_is_not_a_cell_with_that_number(written):
+    rows = "//".join(f"{n // 2 + 13},{n % 2 + 1},2026-03-0{n + 1} 08:00" for n in range(6))
+    result = gt.inspect_inputs("forecast", written(rows), column=["order=(1)", "operation=(2)", "end=(3)"])
+    assert result.inputs[0]["rows_used"] == 6

@@ -1,6 +1,7 @@
 import pytest
 
 import grouptech as gt
+from grouptech import InputError
 
 
 def test_days_are_not_hours(cases):
@@ -115,3 +116,26 @@ def test_pieces_for_each_machine_hour_are_a_rate(read):
         "Item,Operation,WC,Pieces per Labor Hour,Pieces per Machine Hour//A,10,Saw,2,4//A,20,Mill,2,10"
     )
     assert (routings.frame["time"].to_list(), routings.time_per) == ([0.25, 0.1], "piece")
+
+
+def test_traditional_headers_are_read_like_simplified_ones(read):
+    simplified = read(
+        "品号,加工顺序,线别,固定机时,变动机时(分钟)//A,10,W1,00:30:00,12//A,20,W2,01:00:00,3//B,10,W2,,6//B,20,W1,,6"
+    )
+    traditional = read(
+        "品號,加工順序,線別,固定機時,變動機時(分鐘)//A,10,W1,00:30:00,12//A,20,W2,01:00:00,3//B,10,W2,,6//B,20,W1,,6"
+    )
+    assert traditional.frame.equals(simplified.frame)
+    assert traditional.frame["time"].to_list() == [0.2, 0.05, 0.1, 0.1]
+
+
+def test_operations_may_be_counted_in_chinese(read):
+    rows = "图号,第一道工序 设备,第一道工序 工时(分),第二道工序 设备,第二道工序 工时(分)//A,Saw,6,Mill,30//B,Mill,12,,"
+    assert read(rows).frame["machine", "time"].rows() == [("Saw", 0.1), ("Mill", 0.5), ("Mill", 0.2)]
+
+
+def test_fractions_beside_a_demand_may_be_times_in_any_language(read):
+    rows = "Part,Step,Machine,{},Aika//A,1,Saw,50,0.25//A,2,Mill,50,0.5//B,1,Mill,9,0.75//B,2,Saw,9,0.1"
+    with pytest.raises(InputError, match="time=Aika"):
+        read(rows.format("Demand"))
+    assert "time" not in read(rows.format("Length")).frame

@@ -5,6 +5,9 @@ import polars as pl
 import pytest
 
 import grouptech as gt
+from grouptech.studies.recipes.inputs.lists import read_materials
+from grouptech.studies.recipes.inputs.roles import MATERIALS
+from grouptech.tables import read_sheet
 
 
 def as_list(recipes):
@@ -154,3 +157,13 @@ def test_another_sites_names_are_suggested_by_their_use():
     )
     suggested = gt.group_recipes(recipes, families=1).tables["synonyms"].select("material", "same_as")
     assert set(map(frozenset, suggested.rows())) == set(map(frozenset, zip(*sites, strict=True)))
+
+
+def test_units_under_any_header_are_read():
+    lines = {"Recipe": ["A", "A"], "Material": ["Water", "Salt"], "Amount": [2.0, 500.0], "ME": ["kg", "g"]}
+    water, salt = read_materials(read_sheet(pl.DataFrame(lines), MATERIALS, "recipes")).frame["amount"]
+    assert water == pytest.approx(4 * salt)
+    water, salt = read_materials(
+        read_sheet(pl.DataFrame(lines | {"ME": ["A", "B"]}), MATERIALS, "recipes")
+    ).frame["amount"]
+    assert salt == 250 * water

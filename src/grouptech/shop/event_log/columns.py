@@ -157,6 +157,7 @@ LOG = Columns(
         "complete, completed, finished, done, 是否完工, 是否完成, endrückmeldung, final confirmation, "
         + compounds("op|oper|operation", "complete|completed|finished"),
     ),
+    flag_role("order_closed", "", compounds("job|order|wo", "complete|completed|closed")),
     flag_role("running", "", "active trans, is running"),
     flag_role(
         "reversed",

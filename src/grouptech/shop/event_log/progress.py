@@ -6,6 +6,7 @@ import polars as pl
 
 from grouptech.core.messages import _
 from grouptech.shop.event_log.columns import OPERATION_STATUS
+from grouptech.shop.exports import flagged
 from grouptech.shop.statuses import filled_values, meaning_of, order_statuses, read_statuses
 from grouptech.tables.sheet import Table
 
@@ -20,6 +21,11 @@ def with_statuses(table: Table) -> Table:
     if "order_status" in table:
         said = _meanings(table, "order_status", of_order=True)
         table = replace(table, frame=table.frame.with_columns(order_status=order_statuses(said)))
+    elif "order_closed" in table:
+        frame = table.frame.with_columns(order_closed=flagged(table, "order_closed", _("finished")))
+        closed = pl.col("order_closed").any().over("order")
+        status = pl.when(closed).then(pl.lit("finished")).otherwise(pl.lit("open"))
+        table = replace(table, frame=frame.with_columns(order_status=status))
     if "status" not in table or _says_nothing(table):
         table = replace(table, frame=table.frame.with_columns(status=pl.lit(None, pl.String)))
         table = (
@@ -37,7 +43,7 @@ def with_statuses(table: Table) -> Table:
         # An order that is listed without any date has not begun.
         waiting = _BEGUN.is_null().all().over("order") & pl.col("operation").is_not_null()
         frame = frame.with_columns(planned=pl.col("planned") | waiting)
-    if "order_status" in table:
+    if "order_status" in table or "order_closed" in table:
         frame = frame.with_columns(status=pl.coalesce("order_status", "status"))
     return replace(table, frame=frame)
 

@@ -25,6 +25,7 @@ _SPENT = (
     "lifecycle",
     "instance",
     "final",
+    "order_closed",
     "running",
     "order_status",
     "reversed",

@@ -5,14 +5,16 @@ import re
 import numpy as np
 
 from grouptech.core.arrays import Floats
-from grouptech.shop.routings.columns import LONG, SAMPLE, unclaimed
+from grouptech.shop.routings.columns import LONG, SAMPLE, top, unclaimed
 from grouptech.tables.clues import is_open, taken, which_column
 from grouptech.tables.sheet import Sheet
 from grouptech.tables.values import numbers
 from grouptech.tables.values.units import time_unit_in, words_of
 
-_SETUP = r"set ?-?up|\bs/?u\b|change ?over|rüst|准[备结]|调机|换[模型线]"
-_TIME = r"time|\bstd\b|standard|\bc/?t\b|zeit|dauer|vorgabe|[工机用耗]时|时[间长]|周期|定额"
+_SETUP = (
+    r"set ?-?up|\bs/?u\b|change ?over|rüst|r[eé]glage|pr[eé]para[ct]|attrezz|omstel|准[备结]|调机|换[模型线]"
+)
+_TIME = r"time|\bstd\b|standard|\bc/?t\b|zeit|dauer|vorgabe|temp[so]\b|tiempo|tijd|czas|[工机用耗]时|时[间长]|周期|定额"
 _NOT_MACHINE_WORK = (
     r"labou?r|\blab\b|\bman\b|operator|crew|queue|move|wait|lead|transp|tear|overlap|offset|actual|\bact\b|total|cost"
     r"|price|rate|\bq'?ty|quant|size|lot|unit of|basis|code|type|%|person|lohn|liege|warte|übergang|durchlauf|kosten"
@@ -33,6 +35,10 @@ def with_amounts(sheet: Sheet) -> Sheet:
     runs = [h for h in work if h not in setups and (time_unit_in(h) or re.search(_TIME, words_of(h)))]
     for role, likely in (("setup", setups), ("time", runs)):
         sheet = _filled(sheet, role, likely)
+    # In any language, amounts that are not all whole and change from step to step may be the times.
+    needed = is_open(sheet, LONG, "time") and {"quantity", "setup"} & {*sheet.matches(LONG)}
+    if needed and (likely := [h for h in work if h in unclaimed(sheet) and _vary_by_step(sheet, free[h])]):
+        raise which_column(sheet, "time", likely)
     if not (time := sheet.matches(LONG).get("time")) or (times := _amounts(sheet, time[0])) is None:
         return sheet
     words = f"{_BASE}|{_AT_ONCE}" if re.search(_CYCLE, words_of(time[0])) else _BASE
@@ -60,6 +66,13 @@ def _amounts(sheet: Sheet, header: str) -> Floats | None:
     text = sheet.text(header).head(SAMPLE)
     values = numbers.to_numbers(text, numbers.decimal_mark([text]) or "point").to_numpy()
     return values if np.nansum(values) > 0 else None
+
+
+def _vary_by_step(sheet: Sheet, amounts: Floats) -> bool:
+    parts = [top(sheet, header, filled=True) for header in sheet.matches(LONG).get("part", ())]
+    filled = np.nan_to_num(amounts)
+    varied = bool(parts) and len({*zip(parts[0], filled, strict=True)}) > 1.5 * len({*parts[0]})
+    return varied and bool((filled % 1).any())
 
 
 def _scales(counts: Floats, times: Floats) -> bool:

@@ -5,16 +5,17 @@ from itertools import pairwise
 
 from grouptech.shop.exports import RETIREMENT, flag_role
 from grouptech.shop.plants import PLANT
-from grouptech.shop.routings.times import BASIS, SETUP, TIME, PeriodRole, is_unit_column
+from grouptech.shop.routings.times import BASIS, SETUP, TIME, PeriodRole, is_unit_column, period_in
 from grouptech.tables.roles import Columns, Role, header_key
-from grouptech.tables.sheet import Sheet
+from grouptech.tables.sheet import Sheet, chosen_headers
 from grouptech.tables.values.kinds import kind_of
 from grouptech.tables.vocabulary import MACHINE, PART, QUANTITY, STEP, compounds
 
 SAMPLE = 300
 STEP_NUMBER = r"(?i)^(?:[a-z]{1,9}|工序)?[\s._-]*(\d+(?:[.,]\d+)?)(?:([a-z])\b)?(?:$|\W)"
 MACHINE_WORDS = re.compile(
-    r"mach|masch|work ?c|\b[mw]/?c\b|platz|res+ource|station|equip|asset|工作中心|设备|机[床台器]|资源"
+    r"mach|masch|m[aá]quina|macchina|work ?c|\b[mw]/?c\b|platz|poste|puesto|res+ource|station|equip|asset"
+    r"|工作中心|设备|机[床台器]|资源|线别|产线"
 )
 
 
@@ -124,7 +125,7 @@ _QUANTITY = QUANTITY.optional(
     r"|transfer|overlap|send|split|comp|good|done|cost|price|value|unit of|uom"
     r"|mach|resource|operator|crew|labou?r|tool|material|rate"
     r"|ausschuss|los|bestand|einheit|人|设备|库存|报废|完[工成]|批|单位))"
-    r".*(?:qty|quantity|demand|usage|menge|stückzahl|bedarf|数量|产量|需求量"
+    r".*(?:qty|quantity|demand|usage|besoin|fabbisogno|annual vol|menge|stückzahl|bedarf|数量|产量|需求量"
     r"|(?:stück|stk|pcs|pieces|units|parts|件)\W*(?:(?:per|pro|je|im|a) )?(?:year|yr|annum|p\.?a\b|jahr|month|monat|[年月]))"
 )
 PART_FACTS = (PeriodRole.like(_QUANTITY), LOT_SIZE, REVENUE, CONTAINER)
@@ -233,6 +234,10 @@ def with_implied_roles(sheet: Sheet) -> Sheet:
     times = [header for header in sheet.headers if _is_machine_time(sheet, header)]
     if times and "time" not in sheet.chosen(LONG):
         sheet = sheet.assign(time=times[0])
+    if sheet.chosen(LONG).get("quantity") == "" and "quantity" not in chosen_headers(LONG, sheet.input):
+        # None of this system's quantities is a demand, but a yearly one was added to its export.
+        added = [h for h in unclaimed(sheet) if period_in(h) and PART_FACTS[0].rank(h) is not None]
+        sheet = sheet.assign(quantity=added[0]) if len(added) == 1 else sheet
     return sheet
 
 

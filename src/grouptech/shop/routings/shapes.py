@@ -15,7 +15,8 @@ from grouptech.tables.values.units import words_of
 
 _OPERATION = r"(?:op|oper|operation|step|seq|process|ag|arbeitsgang|vorgang|schritt|工序|工步|步骤|第)"
 _STATION = r"(?:machine|workcenter|wc|maschine|设备|机床|工作中心)"
-_NUMBER = r"(\d+|[一二三四五六七八九十])"
+_NUMBER = r"(\d+)"
+_NUMERALS = {ord(numeral): str(number) for number, numeral in enumerate("一二三四五六七八九十", 1)}
 _ARROW = r"\s*(?:-+>|=+>|[→⇒➔➜⟶>＞])\s*"
 _COMMA = r"\s*[,;|，；、\n]\s*"
 _CHOICE = r"\s*(?:[,;|/，；、或]|\sor\s)\s*"
@@ -59,9 +60,9 @@ def operation_columns(sheet: Sheet) -> dict[int, str]:
     )
     for pattern in patterns:
         found = {
-            int(match[1]) if match[1].isdigit() else "一二三四五六七八九十".index(match[1]) + 1: header
+            int(match[1]): header
             for header in sheet.headers
-            if not header.startswith("(") and (match := re.fullmatch(pattern, header_key(header)))
+            if not header.startswith("(") and (match := re.fullmatch(pattern, header_key(_in_digits(header))))
         }
         cells = (sheet.text(header).head(200) for header in found.values())
         ticks = all(column.is_in(["0", "1", "x", "X"]).all() for column in cells)
@@ -74,11 +75,16 @@ def operation_columns(sheet: Sheet) -> dict[int, str]:
     return _numbered_names(sheet)
 
 
+def _in_digits(header: str) -> str:
+    """第二道 as 第2道, and 十二 as 12."""
+    return re.sub("十(?=[一二三四五六七八九])", "1", header).translate(_NUMERALS)
+
+
 def _numbered_names(sheet: Sheet) -> dict[int, str]:
     """Of the headers that differ only in an operation's number, such as `Op1 M/C`, those over machines."""
     series: dict[str, dict[int, str]] = {}
     for header in sheet.headers:
-        if match := re.fullmatch(r"(\D+)(\d{1,4})(\D*)", words_of(header)):
+        if match := re.fullmatch(r"(\D+)(\d{1,4})(\D*)", words_of(_in_digits(header))):
             series.setdefault(f"{match[1]} {match[3]}", {})[int(match[2])] = header
     likely = []
     for words, headers in series.items():
@@ -97,7 +103,7 @@ def unpivot_operations(sheet: Sheet, columns: dict[int, str]) -> tuple[pl.DataFr
         for header in sheet.headers
         if re.search(_TIME, words_of(header))
         and not re.search(r"(?i)set|rüst|准备|labou?r", header)
-        and (number := re.search(r"\d{1,6}", header))
+        and (number := re.search(r"\d{1,6}", _in_digits(header)))
     }
     sheet.mark_read(*columns.values(), *(times[step] for step in columns if step in times))
     steps = [

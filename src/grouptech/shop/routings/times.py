@@ -53,7 +53,7 @@ class TimeRole(Role):
 
 
 _PERIODS = {
-    "year": r"\b(?:annual|annually|yearly|years?|yr|pa)\b|\b12[ -]?months?\b|jahres|\bjahr\b|年",
+    "year": r"\b(?:ann?u[ae]l(?:ly|le)?|annu[ao]|yearly|years?|yr|pa)\b|\b12[ -]?months?\b|jahres|\bjahr\b|年",
     "quarter": r"\bquarter(?:ly)?\b|quartals?|季度?",
     "month": r"\bmonth(?:ly)?\b|monats?|月",
     "week": r"\b(?:week|weekly|wk)\b|wochen?|周",

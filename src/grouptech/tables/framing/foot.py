@@ -62,8 +62,10 @@ def _has_values(row: Row) -> bool:
 
 def _is_statistic(body: pl.DataFrame, place: int, row: Row, header: Row, *, follows: bool) -> bool:
     words = [cell for cell in row if cell and kind_of(cell) == "text"]
-    if len(words) > 1 or not _has_values(row):
+    if not _has_values(row):
         return False
+    if len(words) > 1:
+        return bool(_STATISTIC.fullmatch(words[0])) and _sums_up(body.head(place + 1))
     if not words:
         return row[0] is None and _sums_up(body.head(place + 1))
     named = _STATISTIC.fullmatch(words[0])

@@ -25,7 +25,11 @@ def to_depths(text: pl.Series) -> pl.Series:
     # Excel turns the level .1 into 0.1.
     read = tidy.str.extract(r"^(?:0\.|\D*)([0-9]{1,3})\D*$").cast(pl.Int64).fill_null(marks.cast(pl.Int64))
     depth = text.replace_strict(distinct, read, default=None, return_dtype=pl.Int64)
-    return depth.scatter(0, 0) if text[0] is None else depth
+    if text[0] is None:
+        return depth.scatter(0, 0)
+    # A word such as "Parent" heads each bill, if level 1 follows it every time.
+    heads = depth.is_null() & text.eq_missing(text[0])
+    return depth.set(heads, 0) if depth.shift(-1).filter(heads).eq_missing(1).all() else depth
 
 
 def rows_above(depths: pl.Series) -> pl.Series:

@@ -1,6 +1,6 @@
 """Cells as numbers, hours and flags, however the export's locale spells them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import polars as pl
 
@@ -56,6 +56,16 @@ def always_decimals(text: pl.Series) -> str | None:
     """The mark that stands before three digits in every cell, if there are enough of them."""
     marks = {"point": r"^-?\d{1,3}\.\d{3}$", "comma": r"^-?\d{1,3},\d{3}$"}
     return next((m for m, form in marks.items() if text.count() >= 5 and text.str.contains(form).all()), None)
+
+
+def contrasting_mark(columns: Sequence[pl.Series]) -> str | None:
+    """Beside 7,500 throughout one column, 3.600 among whole numbers in another has a mark of thousands."""
+    grouped = {"point": r"^\d{1,3}(?:,\d{3})*$", "comma": r"^\d{1,3}(?:\.\d{3})*$"}
+    for mark in {*map(always_decimals, columns)} & {*grouped}:
+        whole = [ambiguous(column) for column in columns if column.str.contains(grouped[mark]).all()]
+        if any(marked.any() and not marked.all() for marked in whole):
+            return mark
+    return None
 
 
 def tidy(text: pl.Series) -> pl.Series:

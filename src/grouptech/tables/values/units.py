@@ -5,6 +5,8 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
+from grouptech.tables.values.chinese import simplified
+
 
 class Unit(NamedTuple):
     quantity: str
@@ -38,8 +40,8 @@ _SPELLINGS: dict[str, dict[str, float | None]] = {
     },
     "time": {
         "s sec second sek sekunde sekunden 秒": 1,
-        "min minute minuten 分钟 分鐘": 60,
-        "h hr hour hur std stunde stunden 小时 小時": 3600,
+        "min minute minuten 分钟": 60,
+        "h hr hour hur std stunde stunden 小时": 3600,
         "d day tag tage tagen 天": 86_400,
         "wk week woche wochen": 604_800,
         "ms millisecond 毫秒": 1e-3,
@@ -103,7 +105,7 @@ TIME_WORD = re.compile(
 def words_of(header: str) -> str:
     """`runTime_min` as `run time min`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", unicodedata.normalize("NFKC", header[:200]))
-    return re.sub(r"(?<=\w)\(", " (", spaced).casefold()
+    return simplified(re.sub(r"(?<=\w)\(", " (", spaced).casefold())
 
 
 def time_unit_in(text: str) -> str | None:
@@ -117,7 +119,7 @@ def time_unit_in(text: str) -> str | None:
 def unit_named(text: str) -> Unit | None:
     """The unit that a symbol, a word or an ontology's address stands for."""
     word = re.split("[/#]", text)[-1] if "://" in text else text
-    key = re.sub(r"[\s_.-]", "", unicodedata.normalize("NFKC", word).lower())
+    key = re.sub(r"[\s_.-]", "", simplified(unicodedata.normalize("NFKC", word).lower()))
     return _UNITS.get(key) or (_UNITS.get(key.removesuffix("s")) if len(key) > 2 else None)
 
 

@@ -136,7 +136,7 @@ def weight_columns(sheet: Sheet) -> list[str]:
         h
         for h in sheet.headers
         if not names_a_kind(h)
-        and (_UNIT.search(h) or _PLACE.search(h) or re.split(r"[\s_]", h)[0].lower() in ends)
+        and (_UNIT.search(h) or _PLACE.search(h) or not ends.isdisjoint(re.split(r"[\s_]", h.lower())))
     }
     values = {h: v for h in sheet.headers if h not in taken and (v := _ratings(sheet, h)) is not None}
     kinds = [header for header in values if names_a_kind(header)]

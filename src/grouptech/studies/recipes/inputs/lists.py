@@ -4,6 +4,7 @@ import polars as pl
 
 from grouptech.core.messages import _, listing, note
 from grouptech.studies.recipes.inputs.roles import MATERIALS, step_columns
+from grouptech.tables.clues import is_open, taken, unclaimed, which_column
 from grouptech.tables.roles import Role
 from grouptech.tables.sheet import Sheet, Table
 from grouptech.tables.values import numbers
@@ -19,9 +20,29 @@ _SEQUENCE = Role(
 )
 
 
+def _with_unit(sheet: Sheet) -> Sheet:
+    """Units of mass and volume under any header: unread, they would let grams count as kilograms."""
+    if not is_open(sheet, MATERIALS, "unit"):
+        return sheet
+    likely = []
+    for header in unclaimed(sheet, MATERIALS):
+        values = sheet.text(header).drop_nulls()
+        units = {value: stated_unit(value) for value in values.unique().head(12)}
+        known = [
+            value for value, unit in units.items() if unit and unit.quantity in ("mass", "volume", "share")
+        ]
+        likely += [header] * (values.is_in(known).sum() > 0.8 * len(values))
+    # Of the batch's unit and the material's, the latter follows the amount.
+    amount = sheet.headers.index(sheet.matches(MATERIALS).get("amount", sheet.headers)[0])
+    likely = [h for h in likely if sheet.headers.index(h) == amount + 1] or likely
+    if len(likely) > 1:
+        raise which_column(sheet, "unit", likely)
+    return taken(sheet, unit=likely[0]) if likely else sheet
+
+
 def read_materials(sheet: Sheet) -> Table:
     """The list with `amount` as numbers, in one unit within each recipe, and null where none is given."""
-    table = sheet.typed(MATERIALS)
+    table = (sheet := _with_unit(sheet)).typed(MATERIALS)
     table.require_filled("recipe")
     header = table.headers["amount"]
     if sheet.frame[header].dtype.is_numeric():

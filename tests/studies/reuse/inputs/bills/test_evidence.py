@@ -232,3 +232,35 @@ def test_parts_and_their_bills_are_known_by_their_codes(added):
     assert added(rows).bills == {
         f"L400{bill}": {part: n for own, _pos, part, n in lines if own == bill} for bill in (1, 2)
     }
+
+
+def test_a_word_may_stand_for_the_top_level(added):
+    rows = "Level,Part,Qty\nTop,P-1,\n1,A-1,2\n.2,B-1,3\nTop,P-2,\n1,B-1,4"
+    assert added(rows).bills == {"P-1": {"A-1": 2, "B-1": 6}, "P-2": {"B-1": 4}}
+    with pytest.raises(InputError, match="must be a level"):
+        added("Level,Part,Qty\nTop,P-1,\n1,A-1,2\nTop,B-1,3\n.2,C-1,4")
+
+
+def test_sub_assemblies_of_one_name_but_other_lines_are_not_averaged(added):
+    rows = "Index,Name,Quantity\n1,Axis,1\n1.1,Rail,2\n1.2,Plate,1\n2,Axis,1\n2.1,Rail,3\n3,Base,1"
+    lines = {(line["parent"], line["part"]): line["quantity"] for line in added(rows).lines}
+    assert [lines["Axis", "Rail"], lines["Axis", "Plate"], lines["Axis (2)", "Rail"]] == [2, 1, 3]
+    twice = added(rows.replace("2.1,Rail,3", "2.1,Plate,1\n2.2,Rail,2"))
+    assert twice.bills == {"CART": {"Axis": 2, "Rail": 4, "Plate": 2, "Base": 1}}
+
+
+def test_the_product_beside_a_bills_name_is_the_part_and_not_the_rows_key(added):
+    rows = "id,list,product,qty\nln_27697,L1,WE 04,2\nln_914,L1,BV 52,3\nln_5120,L1,FW 05,4"
+    assert added(rows, column="assembly=list").bills == {"L1": {"WE 04": 2, "BV 52": 3, "FW 05": 4}}
+
+
+def test_a_schematics_symbol_is_no_part_number(added):
+    rows = "Part,References,Value,Footprint,Qty\n{},C1,10uF,C_0805,1\n{},C2 C3,1uF,C_0805,2"
+    assert added(rows.format("C", "C")).bills == {"CART": {"10uF C_0805": 1, "1uF C_0805": 2}}
+    assert added(rows.format("GRM21-106", "GRM21-105")).bills == {"CART": {"GRM21-106": 1, "GRM21-105": 2}}
+
+
+def test_a_total_with_remarks_is_known_by_its_sum(added):
+    rows = "Use,Qty,Part,Cost\n" + "".join(f"fit,1,Bolt M{n},{n}\n" for n in (4, 5, 6, 8))
+    assert len(added(rows + "TOTAL,,Rough estimate,23").bills["CART"]) == 4
+    assert len(added(rows + "Count,1,Hour meter,9").bills["CART"]) == 5

@@ -64,8 +64,18 @@ def _drop_false_assembly(casting: Casting) -> None:
 
 
 def _find_part_number(casting: Casting) -> None:
-    """It may be half of a header such as "Lines/Component", or a bare "No." that holds codes."""
-    for header in [*casting.spare, *casting.guesses("position")] if casting.is_open("part") else ():
+    """It may be a "Product" beside the bill's name, half of a header such as "Lines/Component", or a bare "No."."""
+    if not casting.is_open("part"):
+        return
+    products = [h for h in casting.spare if ASSEMBLY.rank(h) and not casting.groups_rows(h)]
+    if (
+        products
+        and casting.header("assembly", "parent")
+        and cells.mostly(r".*\d.*", casting.sample(products[0]))
+    ):
+        casting.assign(part=products[0])
+        return
+    for header in [*casting.spare, *casting.guesses("position")]:
         halves = [] if re.search(_NO_NAME, header) else header.split("/")
         named = len(halves) > 1 and any(PART.rank(half) == 0 for half in halves)
         if named or (header_key(header) in _NUMBER_HEADERS and cells.are_codes(casting.sample(header))):
@@ -179,11 +189,20 @@ def _settle_part(casting: Casting) -> None:
         shared = casting.kinds(header) < 0.7 * casting.kinds(header, label)
         if shared or cells.are_materials(casting.sample(header)):
             casting.hide(header)
+    if header and header_key(header) == "part" and _names_symbols(casting, header):
+        casting.hide(header)
     numbered = [header for header in casting.guesses("part") if re.search(_NUMBERED, header)]
     if len(numbered) == 1:
         casting.assign(part=numbered[0])
     if casting.is_open("name") and (name := spare_name()):
         casting.assign(name=name)
+
+
+def _names_symbols(casting: Casting, header: str) -> bool:
+    """On a circuit board, "Part" may be the schematic's symbol, which all resistors share."""
+    if not all(casting.header(role) for role in ("designators", "name", "specification")):
+        return False
+    return any(re.fullmatch(r"(?:[RCLD]|LED|Conn|SW)(?:_\w+)?", cell) for cell in casting.sample(header))
 
 
 def _find_outline(casting: Casting) -> None:

@@ -48,6 +48,7 @@ def exploded(table: Table, *, tops_only: bool) -> pl.DataFrame:
     """The lines; those of a multi-level bill with `parent`, `level` and `total`."""
     lines = table.frame.drop("level", strict=False)
     if "above" in lines:
+        lines = _variants_apart(lines)
         listings = pl.col("above").n_unique().over("assembly", "parent")
         shared = pl.when(pl.col("parent").is_not_null()).then(listings).otherwise(1)
         lines = lines.filter(~pl.col("is_top")).with_columns(pl.col("quantity") / shared)
@@ -67,6 +68,39 @@ def exploded(table: Table, *, tops_only: bool) -> pl.DataFrame:
     if tops_only and "assembly" not in table.headers:
         tops = tops.filter(~pl.col("assembly").is_in(lines["part"].implode()))
     return _exploded(table, tops, lines.rename({"assembly": "parent"}), ["parent"])
+
+
+def _variants_apart(lines: pl.DataFrame) -> pl.DataFrame:
+    """Sub-assemblies of one name whose lines differ are different things: the second becomes "NAME (2)"."""
+    renamed: list[str] = []
+    # A new name below may in turn set the parents apart.
+    for _level in range(MAX_LEVELS):
+        listed = lines.filter(pl.col("parent").is_not_null())
+        if listed.n_unique(["assembly", "parent"]) == listed["above"].n_unique():
+            break
+        line = pl.format("{} {}", "part", pl.col("quantity").round_sig_figs(3))
+        listings = listed.group_by("assembly", "parent", "above", maintain_order=True).agg(
+            content=line.sort().str.join("\n")
+        )
+        first = pl.col("above").min().over("assembly", "parent", "content")
+        number = pl.col("first").rank("dense").over("assembly", "parent")
+        others = listings.with_columns(first=first).with_columns(number=number).filter(pl.col("number") > 1)
+        if others.is_empty():
+            break
+        rows, names = others.select("above", pl.format("{} ({})", "parent", "number"))
+        renamed += names.unique(maintain_order=True).to_list()
+        lines = lines.with_columns(
+            pl.col(key).replace_strict(rows, names, default=pl.col(name)).alias(name)
+            for key, name in (("row", "part"), ("above", "parent"))
+        )
+    if renamed:
+        note(
+            _(
+                "Sub-assemblies of one name but with other lines were kept apart: {names}.",
+                names=listing(renamed),
+            )
+        )
+    return lines
 
 
 def _each_by_itself(table: Table, lines: pl.DataFrame) -> pl.DataFrame:
