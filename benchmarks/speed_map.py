@@ -87,7 +87,7 @@ def jobs(scale):
     areas = shop.machines.select(name="machine", area=12 * pl.col("copies"))
     hall = "{0}x{0}".format(round((2 * areas["area"].sum()) ** 0.5))
     yield "layout", {"flows": shop.routings, "demand": plant["demand"], "areas": areas, "hall": hall}
-    yield "business-case", {"workbook": shop.routings, **plant}
+    yield "business-case", {"workbook": shop.routings, "areas": areas, "hall": hall, **plant}
     family = planted_family(10 * scale, seed=SEED)
     yield "modules", {"matrix": family.interactions, "products": family.products}
     batches = batch_plant(SEED, 2 * scale)

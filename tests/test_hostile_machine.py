@@ -90,3 +90,16 @@ def test_time_zones_come_with_the_package(tmp_path):
     command = "-m", "grouptech", "forecast", CASES / "reading" / "suspend.xes", "-o", "f.xlsx"
     assert python(*command, folder=tmp_path, PYTHONTZPATH="").returncode == 0
     assert (tmp_path / "f.xlsx").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux, which counts peak memory in kilobytes")
+def test_a_sub_assembly_that_thousands_share_unfolds_within_2_gb(tmp_path):
+    lines = [*(f"T{top},SUB,1" for top in range(2500)), *(f"SUB,P{part},1" for part in range(2000))]
+    (tmp_path / "bills.csv").write_text("\n".join(["parent,part,quantity", *lines]))
+    program = (
+        "import grouptech, resource; added = grouptech.CaseLibrary('l.db').add('bills.csv');"
+        "print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, added.headline)"
+    )
+    kilobytes, headline = python("-c", program, folder=tmp_path).stdout.split(" ", 1)
+    assert "5,004,500 bill lines" in headline
+    assert int(kilobytes) < 2_000_000

@@ -77,6 +77,24 @@ def test_a_query_cannot_change_the_database(url, query, tmp_path):
     assert not (tmp_path / "copy.db").exists()
 
 
+@pytest.mark.parametrize(
+    ("query", "word"),
+    [
+        ("select 1 COMMIT delete from ops", "COMMIT"),
+        ("select * into copy from ops", "into"),
+        ("with a as (select 1 as x) update ops set op = 0", "update"),
+        ("/* it's */ drop table ops -- '", "drop"),
+        ("select 1 exec sp_who", "exec"),
+        ("select 1; shutdown", ";"),
+        ("select 'delete; it', [update], o.call, created, truncate(op, 0) from ops o; -- drop", None),
+    ],
+)
+def test_other_databases_are_sent_nothing_but_a_select(query, word):
+    """The driver does not exist, so no connection is tried."""
+    with pytest.raises(gt.InputError, match=f'has "{word}"' if word else "Can't load plugin"):
+        database.read_database("mssql+absent://me@127.0.0.1/erp", query, "routings")
+
+
 def test_a_query_is_read_whole_across_batches(url, monkeypatch):
     address, table = url
     monkeypatch.setattr(database, "_BATCH", 3)

@@ -48,7 +48,11 @@ def test_a_stray_cell_that_would_cost_gigabytes_is_named(ending):
 
 @pytest.mark.parametrize(
     ("encoding", "words"),
-    [("cp1252", "µm"), ("cp1250", "Wałek"), ("cp949", "볼트"), ("cp949", "조립,부품"), ("big5", "沖壓,檢驗")],
+    [
+        *[("cp1252", "µm"), ("cp1250", "Wałek"), ("cp949", "볼트"), ("cp949", "조립,부품")],
+        *(("big5", words) for words in ["沖壓,檢驗", "檢驗", "螺絲", "軸", "彈簧,調質", "測試,鋁,滾齒"]),
+        *(("gb18030", words) for words in ["涂装", "铣", "磨", "刨床,拉床"]),
+    ],
 )
 def test_a_word_or_two_is_read_right_or_asked_about(encoding, words):
     try:
@@ -56,6 +60,11 @@ def test_a_word_or_two_is_read_right_or_asked_about(encoding, words):
     except InputError as question:
         readings = [f"part,{choice.reading.replace(' ', ',')}" for choice in question.choices]
     assert f"part,{words}" in readings
+
+
+@pytest.mark.parametrize("word", ["Ø", "Φ20", "ü", "m²", "Ω", "车床", "轴", "Вал", "ş", "Trục", "→"])
+def test_a_lone_word_in_utf_8_is_not_asked_about(word):
+    assert text.decode(f"part,{word}".encode(), "in")[0] == f"part,{word}"
 
 
 def test_a_stray_cell_costs_little_and_keeps_its_row_number():

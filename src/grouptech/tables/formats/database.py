@@ -24,6 +24,12 @@ _BATCH = 50_000
 # What pg8000 takes for each of libpq's modes. None tries TLS, and goes on without.
 _UNVERIFIED_TLS = {"disable": False, "allow": None, "prefer": None, "require": True}
 _VERIFIED_TLS = ("verify-ca", "verify-full")
+_NO_COMMAND = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|--[^\n]*|/\*(?!M?!).*?\*/""", re.DOTALL)
+# INSERT and TRUNCATE are also functions. SQL Server needs no semicolon between statements.
+_WRITING = re.compile(
+    r"(?i)(?<![\w.@#$])(?:alter|begin|call|commit|create|delete|drop|exec|execute|grant|into|merge|rename|revoke"
+    r"|rollback|update|(?:insert|truncate)(?!\s*\())\b|;(?=\s*[^\s;])"
+)
 
 
 def is_url(source: object) -> bool:
@@ -87,8 +93,11 @@ def _fetch(url: "URL", query: str, label: str) -> pl.DataFrame:
         file = url.database or ""
         file = file if "uri" in url.query and file.startswith("file:") else f"file:{quote(file)}"
         url = url.set(database=file).update_query_dict({"mode": "ro", "uri": "true"})
+    is_table = not re.match(r"\s*(\(|--|/\*|(select|with)\s)", query, re.IGNORECASE)
+    if not is_table and url.get_backend_name() not in ("postgresql", "sqlite"):
+        _refuse_writing(query, label)
     engine = sa.create_engine(url, poolclass=sa.NullPool, connect_args=options)
-    if not re.match(r"\s*(\(|--|/\*|(select|with)\s)", query, re.IGNORECASE):
+    if is_table:
         schema, _dot, table = query.rpartition(".")
         whole = sa.select(sa.text("*")).select_from(sa.table(table, schema=schema or None))
         query = str(whole.compile(dialect=type(engine.dialect)(paramstyle="named")))  # type: ignore[call-arg]
@@ -108,6 +117,17 @@ def _fetch(url: "URL", query: str, label: str) -> pl.DataFrame:
                 column.extend(values)
             check_shape(len(columns[0]), len(headers), label)
     return pl.DataFrame(map(_column, headers, columns))
+
+
+def _refuse_writing(query: str, label: str) -> None:
+    """SQL Server has no read-only transaction, and in Oracle a change to a table's layout commits by itself."""
+    if found := _WRITING.search(_NO_COMMAND.sub(" ", query)):
+        message = _(
+            '{source}: the query must be one SELECT, but has "{word}". If that is a name, put it in quotes.',
+            source=label,
+            word=found[0],
+        )
+        raise InputError(message, option="query")
 
 
 def _batches(connection: "Connection", query: str) -> Iterator[tuple[list[str], Sequence[Any]]]:

@@ -24,6 +24,11 @@ _ENCODINGS = {
 }
 _FEW_BYTES = 12
 _KOREAN = re.compile(rb"(?:[^\x80-\xff]|[\xa1-\xa8\xb0-\xc8][\xa1-\xfe])*")
+# Text in the characters that each Chinese code page lists as common.
+_EVERYDAY = {
+    "gb18030": re.compile(rb"(?:[^\x80-\xff]|[\xa1-\xa3\xb0-\xd7][\xa1-\xfe](?![a-z]))*"),
+    "big5hkscs": re.compile(rb"(?:[^\x80-\xff]|[\xa1-\xc6][@-~\xa1-\xfe](?![a-z]))*"),
+}
 _BLOCK = 1 << 22
 _TO_END_OF_ROW = re.compile(r'[^"]*+"(?:[^"\n]++|"[^"]*+")*+\n')
 
@@ -87,12 +92,17 @@ def _detect_encoding(data: bytes, file: str, name: str) -> str:
     # In a word or two, how common a code page is must not settle it.
     size = sum(byte > 127 for byte in sample)
     lead = best / _ENCODINGS.get(encoding, 1)
-    if rivals := [
+    rivals = [
         other
         for score, other in others
         if score + chance * (score > 0) >= 0.75 * best
         or (size <= _FEW_BYTES and score / _ENCODINGS.get(other, 1) > lead)
-    ]:
+    ]
+    # Nor can the statistics of a language, where the same bytes are everyday Chinese in another code page.
+    if size <= _FEW_BYTES and not _is_no_accident(sample, encoding):
+        everyday = [way for way, text in _EVERYDAY.items() if way != encoding and text.fullmatch(sample)]
+        rivals = list(dict.fromkeys([*everyday, *rivals]))
+    if rivals:
         choices = [
             Choice(sample.decode(way, "replace")[:16], {"encoding": reading().scoped(name, way)})
             for way in [encoding, *rivals[:3]]
@@ -101,6 +111,17 @@ def _detect_encoding(data: bytes, file: str, name: str) -> str:
             _("{file}: the encoding is unclear. Which reads right?", file=file), input=name, choices=choices
         )
     return encoding
+
+
+def _is_no_accident(sample: bytes, encoding: str) -> bool:
+    """A Chinese character can pass for a rare letter of two bytes in UTF-8, or for a sign before a letter."""
+    text = sample.decode(encoding, "replace")
+    if encoding == "cp1252":
+        return not re.search("[¤-¯´¶-¿][@-~]", text)
+    usual = ("cp1250", "cp1251", "cp1252", "cp1253", "cp1254")
+    return encoding.startswith("utf") and all(
+        letter >= "\u0800" or any(letter.encode(page, "ignore") for page in usual) for letter in text
+    )
 
 
 def _beyond_ascii(data: bytes) -> bool:

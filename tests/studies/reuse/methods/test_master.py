@@ -162,6 +162,25 @@ def test_a_planner_s_corrections_are_followed_exported_and_undone(valves, tmp_pa
     assert drafted() == before
 
 
+@pytest.mark.parametrize("lang", ["en", "zh"])
+def test_a_deleted_row_drops_its_operation(valves, tmp_path, lang):
+    def after(edit):
+        valves.master(lang=lang).save(path := tmp_path / "master.xlsx")
+        book = openpyxl.load_workbook(path)
+        edit(book.worksheets[1])
+        book.save(path)
+        notes = valves.add(master=path).notes
+        return valves.draft(valve("V-900")[0], lang=lang).steps["text"].to_list(), notes
+
+    before, _notes = after(lambda sheet: None)
+    longer, _notes = after(lambda sheet: sheet.append([None, 99, "Pack. 包装。", "always"]))
+    assert longer == [*before, "Pack. 包装。"]
+    assert after(lambda sheet: sheet.delete_rows(sheet.max_row))[0] == before
+    shorter, notes = after(lambda sheet: sheet.delete_rows(3))
+    assert shorter == before[:1] + before[2:] == after(lambda sheet: None)[0]
+    assert any('deleted from the sheet, so no draft will have them: 20 "' in note for note in notes)
+
+
 @pytest.mark.parametrize("author", range(3))
 def test_check_passes_a_true_plan_and_finds_each_slip(valves, author):
     bill, plan = valve("V-900", thread=12, sensor=True, author=author)

@@ -10,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from grouptech.core.messages import _
+from grouptech.core.messages import _, listing, note
 from grouptech.studies.reuse.inputs.own_workbooks import CHINESE_EXPORT, is_export, narrowed
 from grouptech.tables import Columns, Role, Table, TableSource, find_sheet, read_sheet
 from grouptech.tables.values.names import as_text
@@ -42,6 +42,7 @@ _VALUES = Columns(
     Role("value", "值", kind="text"),
     _ID,
 )
+_WORDINGS = Columns(_OPERATIONS.roles["line"], _STEP, Role("example", "示例", kind="text"), _ID)
 _STORED = Columns(
     *(Role(name, CHINESE_EXPORT[name], kind="number" if name == "slot" else "text") for name in CORRECTION)
 )
@@ -73,7 +74,25 @@ def read_corrections(source: TableSource, name: str) -> pl.DataFrame:
     found = [change for rows in _by_line(operations) for change in _operation_changes(operations, rows)]
     if values := find_sheet(source, _VALUES, f"{name} values"):
         found += _value_changes(values.typed(_VALUES), operations)
+    if wordings := find_sheet(source, _WORDINGS, f"{name} wordings"):
+        found += _deletions(wordings.typed(_WORDINGS), operations)
     return pl.DataFrame(found, CORRECTION, orient="row")
+
+
+def _deletions(wordings: Table, operations: Table) -> list[Correction]:
+    """An operation that has wordings but no row is dropped. A product line without any row is left alone."""
+    kept = operations.frame["id"].str.split("-").list.first().drop_nulls()
+    gone = wordings.frame.join(operations.frame, on="line", how="semi", maintain_order="left")
+    gone = gone.filter(~pl.col("id").is_in(kept.implode())).unique("id", keep="first", maintain_order=True)
+    if gone.height:
+        steps = listing([f'{step:g} "{text}"' for step, text in gone["step", "example"].rows()])
+        note(
+            _(
+                "These operations were deleted from the sheet, so no draft will have them: {steps}.",
+                steps=steps,
+            )
+        )
+    return [(key, "when", None, None, "never") for key in gone["id"]]
 
 
 def _by_line(table: Table) -> list[list[Row]]:

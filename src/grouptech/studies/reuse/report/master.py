@@ -52,11 +52,11 @@ def master_result(masters: Mapping[str, tuple[MasterPlan, Sequence[Entry]]]) -> 
     )
     wordings = table_of(
         (
-            (line, step, *row)
+            (line, step, *row, entry.key)
             for line, step, _master, entry in numbered
-            for row in _wording_rows(entry.operation)
+            for row in _wording_rows(entry)
         ),
-        "line step example plans source",
+        "line step example plans source id",
         step=pl.Int64(),
     )
     learnt = [entry.operation for *_place, entry in numbered if entry.operation]
@@ -219,8 +219,12 @@ def _table(setting: Setting, variable: Variable) -> Iterator[tuple[str, str, int
             )
 
 
-def _wording_rows(operation: Operation | None) -> Iterator[Row]:
-    for wording in sorted(operation.wordings if operation else (), key=lambda wording: -len(wording.uses)):
+def _wording_rows(entry: Entry) -> Iterator[Row]:
+    """Every operation has one at least, which shows later whether its own row was deleted."""
+    if not entry.operation:
+        yield entry.changes["text"], 0, None
+        return
+    for wording in sorted(entry.operation.wordings, key=lambda wording: -len(wording.uses)):
         row = wording.uses[0].row
         yield (
             row["text"],
