@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from datetime import datetime
 
 import polars as pl
 
@@ -75,6 +76,23 @@ def in_use(table: Table) -> Table:
     if gone.all():
         raise table.error(_("every row is deleted or out of use."))
     return table.without_rows(gone, _("deleted or out of use"))
+
+
+def out_of_date(table: Table, owners: Iterable[str]) -> pl.Series:
+    """The lines past their `valid_to` or before their `valid_from`, whichever of day and month comes first.
+
+    A whole bill that has run out is a past one like any other. The first of the `owners` present tells the bills.
+    """
+    gone, now = pl.repeat(False, table.frame.height, eager=True), datetime.now()
+    for role in (role for role in ("valid_from", "valid_to") if role in table):
+        column = table.sheet.date_column([table.headers[role]])
+        days = pl.DataFrame({order: column.moments(order)[0] for order in ("dmy", "mdy")})
+        last = days.max_horizontal()
+        beyond = (last < now) & (last.dt.year() > 1970) if role == "valid_to" else days.min_horizontal() > now
+        gone |= beyond.fill_null(False)
+    lines = table.frame.with_columns(gone=gone)
+    owner = [role for role in owners if role in lines][:1] or pl.lit(0)
+    return lines.select(pl.col("gone") & ~pl.col("gone").all().over(owner)).to_series()
 
 
 def flagged(table: Table, role: str, yes: str, *, blank: bool = False) -> pl.Series:

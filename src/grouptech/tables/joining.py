@@ -20,7 +20,7 @@ def match_names(
         return names
     theirs = theirs.filter(~theirs.is_in(ours.implode()))
     loose: dict[str, str] = {}
-    for key in (name_key, _without_zeros):
+    for key in (name_key, loose_key):
         pairs = _unique_by(left, key(left)).join(
             _unique_by(theirs, key(theirs)), on="key", maintain_order="left"
         )
@@ -45,7 +45,8 @@ def match_names(
     return names.replace(loose | dict.fromkeys(left))
 
 
-def _without_zeros(names: pl.Series) -> pl.Series:
+def loose_key(names: pl.Series) -> pl.Series:
+    """The names without case, spacing or leading zeros."""
     return name_key(names).str.replace(r"^0+(\d+)$", "$1")
 
 

@@ -18,6 +18,11 @@ from grouptech.tables.wide import Feature, WideTable, read_wide
 SIGNALS = Columns()
 _FEWEST_ROWS = 10
 _FEWEST_LOTS = 9
+_FAULT_CODES = [
+    sign * code for code in (999, 999.9, 9999, 99999, 999999, 32767, 32768, 65535) for sign in (1, -1)
+]
+_WILD = 10
+"""A wild value lies so many times as far from the median as any that is not."""
 
 
 class Readings(NamedTuple):
@@ -49,10 +54,12 @@ def read_signals(
     sheet = read_sheet(source, SIGNALS, "table")
     header = sheet.header_named(target, "target")
     sheet, feature, outcome = _rows_with_target(sheet, header)
+    sheet, outcome = _without_wild_targets(sheet, header, outcome)
     with progress(_("Reading the signals")):
         table = read_wide(sheet, types=types, ignore=ignore, skip=[header], target=outcome)
     if not table.features:
         raise no_signal(sheet, header)
+    _blank_fault_codes(table)
     sheet.mark_read(header, *(signal.name for signal in table.features))
     settled = {sheet.header_named(name, "type") for name in types}
     for signal, values in zip(table.features, table.values.T, strict=True):
@@ -63,6 +70,45 @@ def read_signals(
 
 def no_signal(sheet: Sheet, target: str) -> InputError:
     return sheet.error(_('no column besides "{target}" holds a signal that varies.', target=target))
+
+
+def _wild(values: Floats, most: int) -> Flags:
+    """Up to `most` values beyond a gulf. A long tail has no gulf, and a rare event no spread below it."""
+    distances = np.abs(values - np.nanmedian(values))
+    ordered = np.sort(distances[distances > 0])
+    gulfs = np.flatnonzero(ordered[1:] > _WILD * ordered[:-1]) + 1
+    gulfs = gulfs[gulfs >= max(len(ordered) - most, _FEWEST_ROWS)]
+    return distances >= (ordered[gulfs[0]] if len(gulfs) else np.inf)
+
+
+def _without_wild_targets(sheet: Sheet, header: str, outcome: Floats) -> tuple[Sheet, Floats]:
+    """One 9999 among the hours would be most of every error, and so hide what the signals gain."""
+    if not (wild := _wild(outcome, max(1, len(outcome) // 20))).any():
+        return sheet, outcome
+    message = _(
+        'These values of "{target}" lie far from all others, and were left out: {values} (rows {rows}).',
+        target=header,
+        values=listing(dict.fromkeys(f"{value:g}" for value in outcome[wild]), 3),
+        rows=listing(sheet.rows.filter(wild)),
+    )
+    note(message)
+    return sheet.without_rows(pl.Series(wild), _("a target far from all others")), outcome[~wild]
+
+
+def _blank_fault_codes(table: WideTable) -> None:
+    """A sensor that has no reading sends a number such as -9999."""
+    ends = np.fmin.reduce(table.values), np.fmax.reduce(table.values)
+    blanked = []
+    for place in np.flatnonzero(np.isin(ends, _FAULT_CODES).any(axis=0)):
+        column, feature = table.values[:, place], table.features[place]
+        if (
+            feature.type == "numeric"
+            and (faults := _wild(column, len(column)) & np.isin(column, _FAULT_CODES)).any()
+        ):
+            column[faults] = np.nan
+            blanked.append(feature.name)
+    if blanked:
+        note(_("Fault codes such as -9999 were read as gaps: {names}.", names=listing(blanked)))
 
 
 def _ask_if_it_predicts(sheet: Sheet, lots: Feature, values: Floats, outcome: Floats) -> None:
@@ -89,6 +135,13 @@ def _rows_with_target(sheet: Sheet, header: str) -> tuple[Sheet, Feature, Floats
         problem = _('"{target}" must hold numbers, such as hours, to be the target.', target=header)
         raise sheet.error(problem, header=header, option="target")
     if alone.features[0].type == "nominal":
+        if not any(char.isdigit() for level in alone.features[0].levels for char in level):
+            problem = _(
+                '"{target}" holds several names: {values}. To predict one of them, add a column of yes and no for it.',
+                target=header,
+                values=listing(alone.features[0].levels, 4),
+            )
+            raise sheet.error(problem, header=header, option="target")
         alone = read_wide(sheet, skip=set(sheet.headers) - {header}, types={header: "numeric"})
     if levels := alone.features[0].levels:
         codes = listing((f"{level} = {code}" for code, level in enumerate(levels)), 10)

@@ -200,7 +200,7 @@ def test_several_parts_for_one_component_are_named(csv):
     [
         ("标准单价", "1 2 3 4 1 2 3 4", "unit_cost"),
         ("Moving avg price", "1 2 3 4 1 2 3 4", "unit_cost"),
-        ("Extended cost", "1 2 3 4 2 4 6 8", None),
+        ("Extended cost", "1 2 3 4 2 4 6 8", "line_cost"),
         ("Sales 2026", "5 5 5 5 9 9 9 9", "volume"),
         ("Annual usage", "5 10 5 5 9 18 9 9", None),
     ],

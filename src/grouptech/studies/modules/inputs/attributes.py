@@ -12,8 +12,9 @@ from grouptech.core.messages import _, listing
 from grouptech.studies.modules.inputs.parts import COMPONENT
 from grouptech.studies.modules.inputs.roles import PRODUCT, VOLUME
 from grouptech.tables import Columns, Sheet, TableSource, match_names, read_sheet
+from grouptech.tables.bookkeeping import names_people
 from grouptech.tables.grid import unique_headers
-from grouptech.tables.values.names import name_key
+from grouptech.tables.joining import loose_key
 from grouptech.tables.wide import Feature, read_wide
 
 ATTRIBUTES = Columns(
@@ -55,7 +56,8 @@ def read_attributes(source: TableSource, products: pl.Series) -> Attributes:
         header,
         *(h for h in sheet.headers if VOLUME.rank(h) is not None and not h.lower().startswith("volume")),
     ]
-    wide = read_wide(sheet, skip=skipped, keep=sheet.headers)
+    # Nor is who designed it: parts that follow their designer are the very waste that is sought.
+    wide = read_wide(sheet, skip=[*skipped, *filter(names_people, sheet.headers)], keep=sheet.headers)
     ranks = [np.unique(column, return_inverse=True)[1] for column in wide.values.T]
     varied = [place for place, levels in enumerate(ranks) if levels.any()]
     if not varied and len(products) > 1:
@@ -95,8 +97,8 @@ def _volumes(sheet: Sheet, headers: list[str], products: pl.Series) -> dict[str,
 def _row_each(sheet: Sheet, products: pl.Series) -> Sheet:
     """A row for each product, from a column for each, or from rows of product, attribute and value."""
     texts = pl.DataFrame([sheet.text(header) for header in sheet.headers])
-    across = name_key(pl.Series(sheet.headers)).is_in(name_key(products).implode())
-    down = name_key(texts.to_series()).is_in(name_key(products).implode())
+    across = loose_key(pl.Series(sheet.headers)).is_in(loose_key(products).implode())
+    down = loose_key(texts.to_series()).is_in(loose_key(products).implode())
     if 2 * across.sum() > len(products) > 1 and not across[0]:
         names = unique_headers(["product", *texts.to_series()])
         frame = texts[:, across.arg_true()].transpose(
@@ -122,8 +124,8 @@ def _row_each(sheet: Sheet, products: pl.Series) -> Sheet:
 
 def _with_product_column(sheet: Sheet, products: pl.Series) -> Sheet:
     """The products' column is the one that names most of them, whatever its header."""
-    known = name_key(products).implode()
-    counts = {header: name_key(sheet.text(header).unique()).is_in(known).sum() for header in sheet.headers}
+    known = loose_key(products).implode()
+    counts = {header: loose_key(sheet.text(header).unique()).is_in(known).sum() for header in sheet.headers}
     best = max([*sheet.matches(ATTRIBUTES).get("product", []), *counts], key=counts.__getitem__)
     return sheet.assign(product=best) if counts[best] else sheet
 

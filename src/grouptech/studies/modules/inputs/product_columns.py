@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 from grouptech.core.messages import _, listing, note
+from grouptech.shop.exports import DELETED
 from grouptech.studies.modules.inputs.parts import (
     COMPONENT,
     DESCRIPTION,
@@ -16,6 +17,12 @@ from grouptech.studies.modules.inputs.product_grid import is_grid
 from grouptech.studies.modules.inputs.roles import LEVEL, PRODUCT, UNIT_COST, VOLUME
 from grouptech.tables import Columns, Role, Sheet
 from grouptech.tables.values.kinds import is_valued
+from grouptech.tables.vocabulary import compounds
+
+
+def _counts(sheet: Sheet, header: str) -> bool:
+    return is_valued(sheet.sample(header))
+
 
 _VARIANT = Role(
     "variant",
@@ -36,7 +43,32 @@ _LINE_TOTAL = re.compile(
     r"(?i)total|\bext|amount|\bline\b|cent(?:re|er)|stelle|price unit|einheit|gesamt|金额|[合总總]"
 )
 _SALES = re.compile(r"(?i)volume|demand|sales|sold|annual|year|absatz|jahr|产量|销量|需求|年")
-_LINE = (COMPONENT, _VARIANT, VOLUME, _QUANTITY, UNIT_COST, LEVEL)
+_MONEY = (
+    UNIT_COST.but(
+        name="line_cost",
+        headers=compounds("ext|extended|total|line", "cost|price|value")
+        + ", line total, gesamtpreis, 金额, 总价",
+        weak="",
+    ),
+    _QUANTITY.but(
+        name="price_unit",
+        headers="price per qty, peinh, preiseinheit, 价格单位",
+        weak="per, pe",
+        fits=_counts,
+    ),
+    Role("currency", "crcy, curr, waers, währung, 币别, 币种, 货币", required=False),
+)
+_VALIDITY = (
+    DELETED,
+    Role("valid_from", "effective from, eff from, datuv, gültig ab, 生效日期", kind="text", required=False),
+    Role(
+        "valid_to",
+        "valid until, effective to, eff to, disable date, obsolete date, expiry date, datub, gültig bis, 失效日期",
+        kind="text",
+        required=False,
+    ),
+)
+_LINE = (COMPONENT, _VARIANT, VOLUME, _QUANTITY, UNIT_COST, LEVEL, *_MONEY, *_VALIDITY)
 INDENTED = Columns(PRODUCT.optional(), *_LINE)
 PRODUCTS = Columns(
     PRODUCT,
@@ -45,6 +77,14 @@ PRODUCTS = Columns(
     sheet_names="family, product family, bom, bills, produkte, stückliste, 产品, 产品族, 物料清单",
     kinds=["bills"],
 )
+
+
+def one_for_each_product(sheets: list[Sheet]) -> bool:
+    """Like sheets that name no product are each the bill of the one on their tab."""
+    return all(
+        sheet.headers == sheets[0].headers and "product" not in sheet.matches(PRODUCTS) and not is_grid(sheet)
+        for sheet in sheets
+    )
 
 
 def with_roles(sheet: Sheet, components: list[str]) -> Sheet:

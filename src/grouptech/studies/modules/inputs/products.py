@@ -5,14 +5,21 @@ from typing import NamedTuple
 import polars as pl
 
 from grouptech.core.messages import _, listing, note
+from grouptech.shop.exports import flagged, out_of_date
 from grouptech.studies.modules.inputs.parts import (
     DESCRIPTION,
     components_of,
 )
-from grouptech.studies.modules.inputs.product_columns import INDENTED, PRODUCTS, with_roles
+from grouptech.studies.modules.inputs.product_columns import (
+    INDENTED,
+    PRODUCTS,
+    one_for_each_product,
+    with_roles,
+)
 from grouptech.studies.modules.inputs.product_grid import as_list, is_grid
-from grouptech.studies.modules.inputs.tree import flattened
-from grouptech.tables import Table, TableSource, read_sheet
+from grouptech.studies.modules.inputs.tree import flattened, has_one_top, parents_in
+from grouptech.tables import Sheet, Table, TableSource
+from grouptech.tables.reader import read_sheets
 
 
 class Bills(NamedTuple):
@@ -35,27 +42,22 @@ class Bills(NamedTuple):
 
 
 def read_products(source: TableSource, components: list[str], parts: dict[str, str | None]) -> Bills:
-    sheet = read_sheet(source, PRODUCTS, "products")
-    if gridded := not sheet.has(PRODUCTS) and is_grid(sheet, components):
-        sheet = as_list(sheet, components)
-        if sheet.frame.is_empty():
-            raise sheet.error(_("no product uses any component."))
-    sheet = with_roles(sheet, components)
-    levels = sheet.matches(PRODUCTS).get("level")
-    table = sheet.typed(INDENTED if levels and sheet.frame[levels[0]].n_unique() > 1 else PRODUCTS)
-    absent = {"variant": pl.String, "volume": pl.Float64, "quantity": pl.Float64, "unit_cost": pl.Float64}
-    lines = table.frame.with_columns(
-        pl.lit(None, kind).alias(role) for role, kind in absent.items() if role not in table
+    sheets = read_sheets(source, PRODUCTS, "products", one_for_each_product)
+    if gridded := not sheets[0].has(PRODUCTS) and is_grid(sheets[0], components):
+        sheets = [as_list(sheets[0], components)]
+        if sheets[0].frame.is_empty():
+            raise sheets[0].error(_("no product uses any component."))
+    tables = [_typed(with_roles(sheet, components), is_one_bill=len(sheets) > 1) for sheet in sheets]
+    if len(tables) > 1:
+        note(_("Each sheet was read as the bill of one product."))
+    table = tables[0]
+    lines = pl.concat(
+        [_lines(own, components).with_columns(sheet=place) for place, own in enumerate(tables)],
+        how="diagonal_relaxed",
     )
-    lines = lines.with_columns(
-        pl.col("quantity").fill_null(1), part=pl.coalesce("variant", "component"), description="component"
-    )
-    lines = flattened(table, lines, components)
-    for row in lines.filter(pl.col("product").is_null() | pl.col("part").is_null())["row"].head(1):
-        role = "product" if lines["product"].has_nulls() else "component"
-        raise table.error(_("{header} is empty.", header=table.headers[role]), row, role)
-
-    named = components_of(table, lines.rename({"product": "owner"}), components, parts)
+    # A line that is out of use is no rival to the one that took its place.
+    owner = pl.when(pl.col("quantity") > 0).then("product").otherwise(pl.format("{} {}", "sheet", "row"))
+    named = components_of(table, lines.with_columns(owner=owner), components, parts)
     described = (named.str.to_lowercase() != lines["description"].str.to_lowercase()).fill_null(False)
     lines = _with_volumes(
         table,
@@ -63,30 +65,90 @@ def read_products(source: TableSource, components: list[str], parts: dict[str, s
     )
     uses = lines.drop_nulls("component").filter(pl.col("quantity") > 0)
     _check_match(table, lines, components)
-    if not gridded:
-        table.sheet.leave_out(lines.filter(pl.col("quantity") == 0)["row"], _("a quantity of 0"))
-        table.sheet.leave_out(lines.filter(~pl.col("leaf") & named.is_null())["row"], _("assemblies"))
-    table.sheet.leave_out(
-        lines.filter(~pl.col("row").is_in(uses["row"].implode()))["row"], _("not in the matrix")
-    )
+    for place, own in enumerate(tables):
+        _account(own.sheet, lines.filter(sheet=place), gridded)
     mapping = lines.filter(pl.col("leaf") | named.is_not_null()).unique(
         ["part", "component"], keep="first", maintain_order=True
     )
-    for header in [
-        h for h in sheet.headers if DESCRIPTION.rank(h) is not None and h not in table.headers.values()
-    ][:1]:
-        sheet.mark_read(header)
-        texts = dict(zip(sheet.rows, sheet.text(header), strict=True))
-        mapping = mapping.with_columns(
-            description=pl.col("row").replace_strict(texts, return_dtype=pl.String)
-        )
     return Bills(
         uses.group_by("product", "component", pl.col("variant").fill_null(""), maintain_order=True).agg(
             pl.col("volume").first(), pl.col("quantity").sum(), pl.col("unit_cost").max()
         ),
-        mapping.select("part", "description", "component"),
+        mapping.select("part", description="text", component="component"),
         described.any() or bool(parts),
     )
+
+
+def _typed(sheet: Sheet, *, is_one_bill: bool) -> Table:
+    levels = sheet.matches(PRODUCTS).get("level")
+    is_indented = levels and sheet.frame[levels[0]].n_unique() > 1
+    table = sheet.typed(INDENTED if is_indented or is_one_bill else PRODUCTS)
+    if not is_one_bill or (is_indented and has_one_top(table)):
+        return table
+    frame = table.frame.with_columns(product=pl.lit(sheet.origin.sheet))
+    return Table(frame, table.headers | {"product": "product"}, sheet)
+
+
+def _lines(table: Table, components: list[str]) -> pl.DataFrame:
+    """Each line with its product, its quantity in the whole product, the cost of one piece, and its `text`."""
+    sheet = table.sheet
+    absent = {"variant": pl.String, "volume": pl.Float64, "quantity": pl.Float64, "unit_cost": pl.Float64}
+    lines = table.frame.with_columns(
+        pl.lit(None, kind).alias(role) for role, kind in absent.items() if role not in table
+    )
+    texts = [h for h in sheet.headers if DESCRIPTION.rank(h) is not None and h not in table.headers.values()]
+    sheet.mark_read(*texts[:1])
+    gone = out_of_date(table, ["product"]) | flagged(table, "deleted", _("deleted"))
+    if gone.any():
+        rows = lines["row"].filter(gone)
+        note(_("Lines that are deleted or not valid today were left out (rows {rows}).", rows=listing(rows)))
+        sheet.leave_out(rows, _("deleted or out of use"))
+    lines = lines.with_columns(
+        # None of a line is none of the lines below it either.
+        quantity=pl.when(gone).then(0.0).otherwise(pl.col("quantity").fill_null(1)),
+        part=pl.coalesce("variant", "component"),
+        description="component",
+        text=sheet.text(texts[0]) if texts else "component",
+    )
+    lines = flattened(table, _with_piece_costs(table, lines), components)
+    for row in lines.filter(pl.col("product").is_null() | pl.col("part").is_null())["row"].head(1):
+        role = "product" if lines["product"].has_nulls() else "component"
+        raise table.error(_("{header} is empty.", header=table.headers[role]), row, role)
+    return lines
+
+
+def _with_piece_costs(table: Table, lines: pl.DataFrame) -> pl.DataFrame:
+    """A price may be that of a hundred pieces, or of the whole line."""
+    cost, quantity = pl.col("unit_cost"), pl.col("quantity")
+    if "price_unit" in table:
+        cost = cost / pl.col("price_unit").replace(0, 1).fill_null(1)
+    if "line_cost" in table and "quantity" in table and "unit_cost" not in table:
+        # Below an assembly that is used twice, a line's total may be for one of them or for both.
+        is_plain = (
+            quantity == flattened(table, lines, [])["quantity"] if parents_in(table) is not None else True
+        )
+        cost = pl.when(is_plain, quantity > 0).then(pl.col("line_cost") / quantity).round_sig_figs(12)
+    lines = lines.with_columns(unit_cost=cost)
+    if "currency" in table:
+        priced = lines.drop_nulls(["unit_cost", "currency"]).unique(
+            "currency", keep="first", maintain_order=True
+        )
+        for row in priced["row"][1:2]:
+            problem = _(
+                "the costs are in {names}. Convert them to one currency.", names=listing(priced["currency"])
+            )
+            choice = table.sheet.column_choice(_("they are in one already"), currency="")
+            raise table.sheet.question(problem, [choice], table.sheet.rows.index_of(row))
+    return lines
+
+
+def _account(sheet: Sheet, lines: pl.DataFrame, gridded: bool) -> None:
+    unused, unnamed = pl.col("quantity") == 0, pl.col("component").is_null()
+    if not gridded:
+        sheet.leave_out(lines.filter(unused)["row"], _("a quantity of 0"))
+        sheet.leave_out(lines.filter(~pl.col("leaf") & unnamed)["row"], _("assemblies"))
+    used = lines.filter(~unused & ~unnamed)["row"].implode()
+    sheet.leave_out(lines.filter(~pl.col("row").is_in(used))["row"], _("not in the matrix"))
 
 
 def _with_volumes(table: Table, lines: pl.DataFrame) -> pl.DataFrame:

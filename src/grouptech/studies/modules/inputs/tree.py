@@ -26,6 +26,12 @@ def parents_in(table: Table) -> pl.Series | None:
     return rows_above(depths) if depths.n_unique() > 1 else None
 
 
+def has_one_top(table: Table) -> bool:
+    """Whether the bill opens with a line for its own product."""
+    above = parents_in(table)
+    return above is not None and above.null_count() == 1
+
+
 def flattened(table: Table, lines: pl.DataFrame, components: list[str]) -> pl.DataFrame:
     """With `leaf`, and in a bill of several levels each line's product, and its quantity in the whole product."""
     above = parents_in(table)

@@ -13,7 +13,6 @@ from grouptech.core.messages import _, listing, note
 from grouptech.studies.recipes.inputs.batchml import is_batchml
 from grouptech.studies.recipes.inputs.batchml_book import batchml_book
 from grouptech.studies.recipes.inputs.book import RecipeBook
-from grouptech.studies.recipes.inputs.bookkeeping import revision_header
 from grouptech.studies.recipes.inputs.lists import read_materials, read_steps, versioned, with_versions
 from grouptech.studies.recipes.inputs.long import with_list_roles
 from grouptech.studies.recipes.inputs.parameters import listed_parameters
@@ -32,6 +31,7 @@ from grouptech.studies.recipes.inputs.roles import (
     step_columns,
 )
 from grouptech.studies.recipes.inputs.turned import Direction, turned
+from grouptech.tables.bookkeeping import revision_header
 from grouptech.tables.grid import unique_headers
 from grouptech.tables.joining import match_names
 from grouptech.tables.reader import all_sheets, find_sheet, read_sheet, which_sheet

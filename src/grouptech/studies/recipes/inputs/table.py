@@ -13,10 +13,10 @@ from grouptech.core.messages import _, flag, listing, note
 from grouptech.studies.recipes.inputs import features as lists
 from grouptech.studies.recipes.inputs.amounts import amount_columns, blank_zeros
 from grouptech.studies.recipes.inputs.book import RecipeBook
-from grouptech.studies.recipes.inputs.bookkeeping import bookkeeping
 from grouptech.studies.recipes.inputs.choices import Choices, matching, required
 from grouptech.studies.recipes.inputs.master import Master
 from grouptech.studies.recipes.inputs.roles import LISTED_RECIPE
+from grouptech.tables.bookkeeping import bookkeeping
 from grouptech.tables.joining import match_names
 from grouptech.tables.roles import header_key
 from grouptech.tables.sheet import Sheet

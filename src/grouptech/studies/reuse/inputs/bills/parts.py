@@ -1,11 +1,11 @@
 """What each line's part is called, and which rows are no part of the assembly."""
 
 from dataclasses import replace
-from datetime import datetime
 
 import polars as pl
 
 from grouptech.core.messages import _, listing, note
+from grouptech.shop.exports import out_of_date
 from grouptech.studies.reuse.inputs.bills.cells import DESIGNATOR_LIST
 from grouptech.studies.reuse.inputs.bills.levels import with_lines_below
 from grouptech.tables import Table
@@ -82,7 +82,7 @@ def without_unfitted(table: Table) -> Table:
         kinds = table.frame["line_type"].str.to_lowercase()
         table = set_aside(table, kinds.is_in([*_NOT_PARTS, *own]), _("texts, substitutes or by-products"))
     if "valid_to" in table:
-        table = set_aside(table, _has_expired(table), _("no longer valid"))
+        table = set_aside(table, out_of_date(table, ("assembly", "parent")), _("no longer valid"))
     if "substitute_group" in table:
         table = set_aside(table, _is_substitute(table), _("texts, substitutes or by-products"))
     if "designators" in table and "quantity" in table:
@@ -152,17 +152,6 @@ def _flags(table: Table, role: str) -> pl.Series:
     meanings = pl.DataFrame({"text": text, "flag": flags}).drop_nulls().unique(maintain_order=True)
     table.sheet.understood(header, {value: _("yes") if flag else _("no") for value, flag in meanings.rows()})
     return flags
-
-
-def _has_expired(table: Table) -> pl.Series:
-    """A line has expired if its date is past, whichever of day and month comes first."""
-    column = table.sheet.date_column([table.headers["valid_to"]])
-    ends = pl.DataFrame({order: column.moments(order)[0] for order in ("dmy", "mdy")}).max_horizontal()
-    expired = ((ends < datetime.now()) & (ends.dt.year() > 1970)).fill_null(False)
-    # A whole bill that has run out is a past assembly like any other.
-    lines = table.frame.with_columns(expired=expired)
-    owner = [role for role in ("assembly", "parent") if role in lines][:1] or pl.lit(0)
-    return lines.select(pl.col("expired") & ~pl.col("expired").all().over(owner)).to_series()
 
 
 def _is_substitute(table: Table) -> pl.Series:

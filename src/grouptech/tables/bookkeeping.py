@@ -1,4 +1,4 @@
-"""Columns about the record of a recipe, not the recipe: who keeps it, since when, its number, revision and status."""
+"""Columns about a record, not the thing recorded: who keeps it, since when, its number, revision and status."""
 
 import re
 from collections.abc import Sequence
@@ -60,6 +60,10 @@ def bookkeeping(sheet: Sheet, headers: Sequence[str]) -> list[str]:
     return [header for header in headers if _is_bookkeeping(sheet, header)]
 
 
+def names_people(header: str) -> bool:
+    return bool(_PERSON.search(words_of(header).strip()))
+
+
 def revision_header(sheet: Sheet) -> str | None:
     return next((header for header in sheet.headers if _is_revision(sheet, header)), None)
 
@@ -68,7 +72,7 @@ def _is_bookkeeping(sheet: Sheet, header: str) -> bool:
     column, words = sheet.frame[header], words_of(header).strip()
     if not column.count() or column.dtype in (pl.Date, pl.Datetime):
         return False
-    if _PERSON.search(words) or _is_revision(sheet, header):
+    if names_people(header) or _is_revision(sheet, header):
         return True
     if _CLOCK.search(words) and _share(sheet, header, r"\d:\d\d") > 0.8:
         return True
