@@ -115,7 +115,7 @@ def test_a_signal_that_moves_in_one_row_only_gets_an_answer(compare):
         (lambda table: table.with_columns(hours=None), "must hold numbers"),
         (
             lambda table: table.with_columns(hours=pl.Series(["red", "green", "blue"] * 10)),
-            "must be a number",
+            "several names: blue, green, red",
         ),
         (lambda table: table.select("hours", plant=1), "no column besides"),
     ],
@@ -291,3 +291,40 @@ def test_a_signal_that_gives_a_yes_away_is_named():
         .with_columns(rework=pl.col("hours") * pl.col("s1").exp())
     )
     assert any('"rework" is nearly a copy' in note for note in select(table).notes)
+
+
+def two_causes(rows=600):
+    rng = np.random.default_rng(3)
+    table = pl.DataFrame(rng.normal(size=(rows, 12)), list("abcdefghijkl"))
+    return table.with_columns(hours=20 + 2 * pl.col("a") - pl.col("d") + rng.normal(0, 0.5, rows))
+
+
+def test_wild_targets_and_fault_codes_do_not_hide_the_signals():
+    table = two_causes()
+    table = table.with_columns(
+        table["hours"].scatter([5, 300], 9999), table["a"].scatter(range(0, 600, 40), -9999)
+    )
+    found = select(table)
+    assert found.to_dict()["selected"] == ["a", "d"]
+    assert found.metrics["mae"] == pytest.approx(0.8 * 0.5, rel=0.2)
+    assert found.inputs[0]["left_out"][0]["row_numbers"] == [6, 301]
+
+
+@pytest.mark.parametrize("target", [(2 * pl.col("a")).exp(), (pl.col("a") - 2).clip(0)])
+def test_a_long_tail_or_a_rare_event_is_not_wild(target):
+    assert select(two_causes().with_columns(hours=target)).inputs[0]["rows_used"] == 600
+
+
+@pytest.mark.parametrize("orders", [12, 24])
+def test_snapshots_of_a_few_orders_are_not_learnt_by_heart(orders):
+    rng = np.random.default_rng(orders)
+    order, progress = np.arange(960) % orders, rng.random(960)
+    table = pl.DataFrame(rng.normal(size=(orders, 40))[order] + rng.normal(0, 0.1, (960, 40)))
+    luck = rng.normal(0, 2, orders)
+    table = table.with_columns(progress=progress, hours=10 * progress + luck[order])
+    found = select(table)
+    assert len(found.to_dict()["selected"]) <= 3
+    assert found.metrics["mae"] > 0.7 * np.abs(luck - np.median(luck)).mean()
+    # Products come again, so what each of them adds may be learnt.
+    products = table.with_columns(product=pl.Series([f"P{number}" for number in order]))
+    assert select(products).metrics["mae"] < 0.8 * found.metrics["mae"]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from grouptech.algorithms.feature_selection.binning import BINS, GAP, Codes, Singles
+from grouptech.algorithms.feature_selection.rows import gathered
 from grouptech.algorithms.feature_selection.signals import Pair, Signals, without_extremes
 from grouptech.algorithms.feature_selection.stepwise import pick_stepwise
 from grouptech.core.arrays import Flags, Floats, Ints
@@ -32,7 +33,7 @@ def find_pairs(
         return ()
     picks = pick_stepwise(signals, np.arange(size), min(size, len(rows) // 20, 30))
     news, slopes = signals.stepwise_fit(picks)
-    fitted = slopes @ news @ signals.coding.take(picks).apply(values[np.ix_(rows, signals.columns[picks])])
+    fitted = slopes @ news @ signals.coding.take(picks).apply(gathered(values, rows, signals.columns[picks]))
     residual = (without_extremes(target[rows]) - signals.target_mean) / signals.target_scale - fitted
 
     screened = np.append(picks, np.setdiff1d(np.arange(size), picks))[:MOST_SCREENED]

@@ -97,5 +97,7 @@ def _coded(column: pl.Series) -> tuple[Floats, bool]:
     """Numbers, and whether they are codes for names."""
     nominal = column.dtype in (pl.String, pl.Categorical, pl.Enum)
     if nominal:
-        column = column.rank("dense")
+        # Several times as quick as ranking the text.
+        text = column.cast(pl.String)
+        column = text.cast(pl.Enum(text.drop_nulls().unique().sort())).to_physical()
     return (column if column.dtype == pl.Float64 else column.cast(pl.Float64)).to_numpy(), nominal

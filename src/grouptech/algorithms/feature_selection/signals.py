@@ -17,6 +17,7 @@ from grouptech.algorithms.feature_selection.binning import (
     tally,
 )
 from grouptech.algorithms.feature_selection.levels import encode_levels
+from grouptech.algorithms.feature_selection.rows import gathered
 from grouptech.core.arrays import Flags, Floats, Ints
 from grouptech.core.running import map_tasks
 
@@ -53,7 +54,7 @@ class Coding(NamedTuple):
         return out
 
     def binned(self, values: Floats) -> tuple[Singles, Codes]:
-        values = values.copy()
+        values = values.copy("K")
         for j in np.flatnonzero(self.lookups):
             values[:, j] = self.lookups[j].apply(values[:, j])
         out, codes = np.empty(values.shape[::-1], np.float32), np.empty(values.shape[::-1], np.uint8)
@@ -134,7 +135,7 @@ def profile(values: Floats, target: Floats, nominal: Flags, among: Ints) -> Sign
     signals = np.empty((width, rows), np.float32)
 
     def measure(strip: slice) -> tuple[NDArray[Any], ...]:
-        block, out, named = values[among, strip], signals[strip], nominal[strip].copy()
+        block, out, named = gathered(values, among, strip), signals[strip], nominal[strip].copy()
         lookups = np.full(len(out), None)
         for j in np.flatnonzero(named):
             if len(np.unique(block[:, j])) >= GAP:

@@ -45,6 +45,7 @@ def with_old_frames(header, current, old):
     "bills",
     [
         BILLS,
+        BILLS.rename({"Parent item": "Material", "Item": "Component"}),
         BILLS.with_columns(pl.col("Parent item").str.zfill(18)),
         BILLS.with_columns(
             pl.when(LATCH).then(COST * 100).otherwise(COST), PEINH=pl.when(LATCH).then(100).otherwise(1)

@@ -29,8 +29,13 @@ def is_grid(sheet: Sheet, components: list[str] | None = None) -> bool:
         (not corner or COMPONENT.rank(corner) is not None)
         and all(PRODUCT.rank(header) is None for header in sheet.headers[1:])
         and sheet.frame.width - len(labels) > 1
-        and (len(labels) == 1 or sheet.frame.select(labels).is_unique().all())
+        and (len(labels) == 1 or _names_each_part_once(sheet.frame.select(labels)))
     )
+
+
+def _names_each_part_once(labels: pl.DataFrame) -> bool:
+    """In a list under "Material" and "Component", only the two together tell the rows apart."""
+    return bool(labels.is_unique().all()) and max(column.n_unique() for column in labels) > 0.7 * len(labels)
 
 
 def as_list(sheet: Sheet, components: list[str]) -> Sheet:
