@@ -196,3 +196,44 @@ def test_tablet_batches_are_summarised_by_their_code(shared_data):
     assert result.metrics["recipes"] == 25
     assert 3 <= result.metrics["families"] <= 8
     assert [kinds[name] for name in ("batch", "api_batch", "start")] == ["identifier", "identifier", "date"]
+
+
+def polymer_batches(sizes):
+    """Weights without a unit, a ratio that is none, and an additive that one recipe has."""
+    parts = np.random.default_rng(2).dirichlet([30, 30, 15], len(sizes)) * np.array(sizes)[:, None]
+    table = pl.DataFrame(parts.round(2), ["polyol", "polyester", "mdi"])
+    return table.with_columns(
+        recipe=pl.format("E{}", pl.int_range(pl.len())), filler=pl.Series([17.0] + [None] * (len(sizes) - 1))
+    )
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        polymer_batches([100] + [300] * 7).with_columns(ratio=pl.Series([None, *np.linspace(1.6, 2, 7)])),
+        polymer_batches([100, 20, 300, 1500, 50, 800, 5, 2000]).with_columns(
+            basis=pl.Series(["g", "kg"] * 4)
+        ),
+    ],
+)
+def test_weights_without_a_unit_are_known_by_their_total_or_a_unit_column(table):
+    rows = read(table)[0]
+    assert rows["E0"]["filler"] == pytest.approx(100 * 17 / 117, abs=0.01)
+    assert rows["E3"]["polyol"] + rows["E3"]["polyester"] + rows["E3"]["mdi"] == pytest.approx(100)
+    assert "basis" not in rows["E3"]
+    assert rows["E1"].get("ratio", 1.6) == 1.6
+
+
+def test_a_rare_additive_is_a_difference_but_a_rare_reading_is_not(written):
+    text = "recipe,Temp,Defoamer,Test at (°C)\nA,60,0.5,25\nB,61,,\nC,80,,25\nD,82,,\n"
+    rows = read(written(text))[0]
+    assert (rows["A"], rows["B"]) == ({"Temp": 60, "Defoamer": 0.5}, {"Temp": 61, "Defoamer": 0})
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_process_values_are_no_batch_by_chance(seed):
+    rng = np.random.default_rng(seed)
+    values = (
+        rng.normal(size=(5 + seed, 8)) * [1, 2, 3, 5, 1, 1, 2, 0.1] + [3000, 80, 60, 45, 7, 20, 150, 1]
+    ).round()
+    assert "shares" not in read(pl.DataFrame(values, list("abcdefgh")))[1]

@@ -66,7 +66,9 @@ def test_a_giveaway_is_named_and_can_be_ignored(echoes):
 
 def test_a_messy_file_gives_the_clean_choice(echoes, tmp_path):
     table = echoes().select(pl.all().round(2))
-    messy = table.with_columns(pl.col("a_0").cast(str) + " °C", plant=pl.lit("北厂")).with_row_index("No.", 1)
+    messy = table.with_columns(
+        pl.col("a_0").cast(str) + " °C", plant=pl.lit("北方机械总厂装配车间")
+    ).with_row_index("No.", 1)
     text = messy.write_csv(separator=";").replace(".", ",")
     (tmp_path / "messy.csv").write_bytes(f"Shop signals\r\n\r\n{text}".encode("gb18030"))
     result = select(tmp_path / "messy.csv", target=" HOURS")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
+import polars as pl
 
 from grouptech.core.arrays import Floats
 from grouptech.core.errors import Choice
@@ -12,6 +13,7 @@ from grouptech.tables.roles import Role
 from grouptech.tables.sheet import Sheet
 from grouptech.tables.values.units import Unit, header_unit, unit_named
 from grouptech.tables.wide import Feature, WideTable
+from grouptech.tables.wide_cells import measurements
 
 Blanks = Literal["zero", "missing"]
 
@@ -47,15 +49,43 @@ def _whole(totals: Floats) -> float:
     return 1 if np.median(totals) < 10 else 100 if np.median(totals) < 500 else 1000
 
 
-def amount_columns(wide: WideTable, headers: Sequence[str]) -> list[str]:
-    """Those of the columns that are parts of a whole, or weights that behave like a formula's."""
+def rare_doses(sheet: Sheet, headers: Sequence[str], said: Blanks | None) -> list[str]:
+    """The columns with one value and otherwise blanks. An additive that few recipes have is no constant."""
+    found = []
+    for header in headers if said != "missing" else ():
+        column = sheet.frame[header]
+        if column.null_count() >= (1 if said else len(column) / 2) and column.drop_nulls().n_unique() == 1:
+            read = measurements(sheet, header)
+            is_dose = said or (read and is_amount_header(f"{header} ({read.unit})" if read.unit else header))
+            found += [header] * bool(read and is_dose and (read.values > 0).any())
+    return found
+
+
+def unit_column(sheet: Sheet, headers: Sequence[str]) -> str | None:
+    """The column that says, row by row, in which unit of mass the amounts are."""
+    for header in (header for header in headers if sheet.frame[header].dtype == pl.String):
+        cells = sheet.sample(header)
+        # T and G may as well be grades.
+        units = [unit_named(cell) for cell in cells if len(cell) > 1 or cell.islower()]
+        if 2 * sum(unit is not None and unit.quantity == "mass" for unit in units) > len(cells):
+            return header
+    return None
+
+
+def amount_columns(wide: WideTable, headers: Sequence[str], *, are_weighed: bool = False) -> list[str]:
+    """Those of the columns that are parts of a whole, or weights that behave like a formula's.
+
+    With `are_weighed`, columns without a unit may be weights too.
+    """
     for quantity, columns in _by_quantity(wide, headers).items():
         names = [wide.features[column].name for column in columns]
         amounts = np.nan_to_num(wide.values[:_ROWS, columns]) * [kilograms(name) for name in names]
         if quantity == "mass" and len(names) >= 3 and _is_formula(amounts):
             return names
-        if parts := _parts_of_a_whole(amounts):
+        if parts := _parts_of_a_whole(amounts) or _parts_of_a_batch(amounts):
             return [names[part] for part in parts]
+        if are_weighed and not quantity and len(names) >= 3 and _is_formula(amounts):
+            return names
     return []
 
 
@@ -126,3 +156,22 @@ def _parts_of_a_whole(amounts: Floats) -> list[int]:
         totals = amounts[:, kept].sum(axis=1)
     is_whole = kept.sum() >= 3 and _trade_off(amounts[:, kept]) and add_up(amounts[:, kept])
     return np.flatnonzero(kept).tolist() if is_whole else []
+
+
+def _parts_of_a_batch(amounts: Floats) -> list[int]:
+    """The columns that make one total, such as 300, in most rows. The other rows are batches of another size."""
+
+    def spread(totals: Floats) -> Floats:
+        return np.asarray(np.median(np.abs(totals - np.median(totals, axis=0)), axis=0))
+
+    kept, totals = np.ones(amounts.shape[1], bool), amounts.sum(axis=1)
+    for _dropped in range(12):
+        spreads = np.where(kept, spread(totals[:, None] - amounts), np.inf)
+        if spreads.min() >= 0.95 * spread(totals) - 1e-9:
+            break
+        kept[spreads.argmin()] = False
+        totals = amounts[:, kept].sum(axis=1)
+    usual = amounts[np.abs(totals - np.median(totals)) <= 0.005 * np.median(totals)][:, kept]
+    is_batch = len(usual) >= 0.6 * len(amounts) and len(np.unique(usual, axis=0)) >= 4 and kept.sum() >= 3
+    is_exact = is_batch and usual.sum(axis=1).var() < 0.01 * usual.var(axis=0).sum()
+    return np.flatnonzero(kept).tolist() if is_exact else []

@@ -11,7 +11,7 @@ from grouptech.core.arrays import Floats
 from grouptech.core.errors import InputError
 from grouptech.core.messages import _, flag, listing, note
 from grouptech.studies.recipes.inputs import features as lists
-from grouptech.studies.recipes.inputs.amounts import amount_columns, blank_zeros
+from grouptech.studies.recipes.inputs.amounts import amount_columns, blank_zeros, rare_doses, unit_column
 from grouptech.studies.recipes.inputs.book import RecipeBook
 from grouptech.studies.recipes.inputs.choices import Choices, matching, required
 from grouptech.studies.recipes.inputs.master import Master
@@ -92,10 +92,16 @@ def as_table(book: RecipeBook, choices: Choices) -> RecipeTable:
     records = bookkeeping(sheet, free)
     free = [header for header in free if header not in records]
     book, sequences = book.with_sequences(free)
-    wide = read_wide(sheet, types=choices.types, ignore=ignored, skip={*taken, *sequences, *records})
+    rare, unit = rare_doses(sheet, free, choices.blanks), unit_column(sheet, free)
+    wide = read_wide(
+        sheet, types=choices.types, ignore=ignored, skip={*taken, *sequences, *records}, keep=rare
+    )
     if not weighed and book.materials is None:
-        weighed = _amounts(book, wide, free, choices)
+        weighed = _amounts(book, wide, free, choices, unit is not None)
     zeros = blank_zeros(sheet, wide, [header for header in free if header not in weighed], choices.blanks)
+    if rare := [header for header in rare if header not in {*weighed, *zeros}]:
+        note(_("A blank was read as none in: {names}.", names=listing(rare)))
+        zeros += rare
     book = _with_master(book.with_amounts(weighed), master)
     listed = lists.list_features(book.classed(master), book.steps)
     named_by = [] if book.names is None else [book.names.name]
@@ -117,7 +123,9 @@ def as_table(book: RecipeBook, choices: Choices) -> RecipeTable:
     )
     layout = Layout(weighed, names.name, zeros, master)
     values, unknown_share = with_lists(book, features, wide.values, layout)
-    compared = _varying(WideTable(features, values, set_aside), weighed)
+    compared = _varying(
+        WideTable(features, values, set_aside), [*weighed, unit] if weighed and unit else weighed
+    )
     sheet.mark_read(
         names.name, *taken, *weighed, *sequences, *(f.name for f in compared.features if f.source == "column")
     )
@@ -132,11 +140,13 @@ def as_table(book: RecipeBook, choices: Choices) -> RecipeTable:
     )
 
 
-def _amounts(book: RecipeBook, wide: WideTable, free: Sequence[str], choices: Choices) -> list[str]:
+def _amounts(
+    book: RecipeBook, wide: WideTable, free: Sequence[str], choices: Choices, are_weighed: bool
+) -> list[str]:
     """The columns that the values show to be materials, or else those that the sheet calls so."""
     if choices.blanks == "missing":
         return []
-    found = amount_columns(wide, free)
+    found = amount_columns(wide, free, are_weighed=are_weighed)
     called = [h for h in book.ingredients if h in free and measurements(book.sheet, h) is not None]
     # An ingredient that is always dosed alike was set aside as a constant.
     return [h for h in free if h in found or (h in called and (not found or h in wide.set_aside))]
@@ -184,7 +194,7 @@ def with_lists(
 
 
 def _varying(table: WideTable, weighed: Sequence[str]) -> WideTable:
-    """Without the columns that became materials, and those that are the same for every recipe."""
+    """Without the columns that became materials or give their unit, and those that are the same for every recipe."""
     varies = np.fmin.reduce(table.values) < np.fmax.reduce(table.values)
     kept, set_aside = [], dict(table.set_aside)
     for index, feature in enumerate(table.features):
