@@ -147,6 +147,9 @@ def _amounts(
     if choices.blanks == "missing":
         return []
     found = amount_columns(wide, free, are_weighed=are_weighed)
+    # Water that is added twice has two columns, under one header.
+    written = dict(zip(book.sheet.headers, book.sheet.raw_headers, strict=True))
+    found += [h for h in free if written[h] in found and measurements(book.sheet, h) is not None]
     called = [h for h in book.ingredients if h in free and measurements(book.sheet, h) is not None]
     # An ingredient that is always dosed alike was set aside as a constant.
     return [h for h in free if h in found or (h in called and (not found or h in wide.set_aside))]
