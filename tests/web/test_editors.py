@@ -6,7 +6,8 @@ from playwright.sync_api import expect
 
 import grouptech as gt
 from grouptech.examples import write_example
-from tests.web.browsing import choose, document, drag, ran, settled
+from tests.web import asking
+from tests.web.browsing import choose, document, drag, ran, report, settled
 
 
 def changes(page):
@@ -156,3 +157,26 @@ def test_changes_beside_the_late_list_give_what_the_same_table_gives(bare, tmp_p
     bare.click("[data-edit='drop 1']")
     ran(bare, 4)
     assert document(bare)["scenarios"][0]["changes"] == [f"Expedite {order}"]
+
+
+def test_the_size_chart_and_its_table_show_the_plans_own_figure(page, routings):
+    page.goto("/cells")
+    choose(page, "routings", routings)
+    page.click("#start")
+    frame = report(page)
+    drawn = frame.get_by_label("Moves against cell size").evaluate("chart => chart.data.at(-1).y[0]")
+    row = frame.get_by_label("Cell sizes tried").locator("tr", has_text="yes")
+    expect(row).to_contain_text(f"{drawn:.1%}")
+    assert drawn == pytest.approx(document(page)["metrics"]["inside_share"])
+
+
+def test_a_chinese_board_with_copies_is_scored_as_it_was_found(start_server):
+    client = start_server(language="zh")
+    client.params = {"project": "example-zh"}
+    run = asking.example(client, "cells")["run"]
+    form = asking.entries_in(client.get("/cells").text)
+    sent = {name: [value for key, value in form if key == name] for name, _value in form}
+    again, _answer = asking.ran(client, "cells", **sent | {"run": run, "edit": "move"})
+    found, scored = (client.get(f"/runs/{key}/download/json").json() for key in (run, again))
+    assert scored["inputs"][-1]["input"].startswith("plan")
+    assert scored["operations"] == found["operations"]

@@ -178,3 +178,29 @@ def test_a_file_and_its_answers_serve_every_study(bare, routings):
     expect(bare.locator(".leading .file-name")).to_have_text("routings.csv")
     settled(bare)
     expect(bare.locator("[name=column]")).to_have_value("flows.machine=Ort")
+
+
+def test_a_run_of_cells_is_picked_as_the_plan_of_the_floor(bare, routings, tmp_path):
+    machines = ["Saw", "Lathe", "Drill", "Press", "Weld", "Paint"]
+    (areas := tmp_path / "areas.csv").write_text(
+        "name,width,depth\n" + "".join(f"{m},2,1\n" for m in machines)
+    )
+    bare.goto("/cells")
+    choose(bare, "routings", routings)
+    bare.click("#start")
+    shown(bare)
+    bare.click("#board summary")
+    bare.get_by_label("Cell of Drill").select_option(label="Cell 2")
+    shown(bare, 2)
+    cells = {name: cell["name"] for cell in document(bare)["cells"] for name in cell["machines"]}
+    bare.click("nav >> text=Floor plan")
+    bare.select_option("#kept-flows", index=1)
+    # The routings' own sheet is not shown as the areas that are still to come.
+    expect(bare.locator("[data-input=areas]:not(.filled) .question")).to_contain_text("size of each block")
+    expect(bare.locator("[data-input=areas] .remove")).to_have_count(0)
+    choose(bare, "areas", areas)
+    bare.select_option("#kept-plan", index=1)
+    expect(bare.locator("[data-input=plan] .file-name")).to_have_text("Cells 2.xlsx")
+    bare.click("#start")
+    shown(bare)
+    assert {block["name"]: block["cell"] for block in document(bare)["blocks"]} == cells

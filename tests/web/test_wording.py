@@ -3,6 +3,7 @@
 import re
 from html.parser import HTMLParser
 
+import polars as pl
 import pytest
 
 from grouptech.core.catalogue import COMMANDS
@@ -10,12 +11,25 @@ from grouptech.core.messages import LANGUAGE, SPELLING, _, using
 from grouptech.report.role_titles import role_title
 from grouptech.web.fields import offered_fields, route_of
 from grouptech.web.pages.spelling import spelling_for
+from grouptech.web.pages.wording import with_keyword
 from scripts.update_catalogue import CATALOGUES, area_of, read_catalogue
 from tests.web.asking import ran, uploaded
 
 TYPED = re.compile(r"(?<![\w-])--[a-z]|grouptech (?:{})\b".format("|".join([*COMMANDS, "inspect"])))
 # Names that Chinese engineers write in Latin letters too.
-NAMES = {"grouptech", "English", "Excel", "Word", "Shift", "BatchML", "csv", "xlsx", "html", "docx"}
+NAMES = {
+    "grouptech",
+    "English",
+    "Excel",
+    "Word",
+    "Shift",
+    "BatchML",
+    "Thebeau",
+    "csv",
+    "xlsx",
+    "html",
+    "docx",
+}
 
 
 class Seen(HTMLParser):
@@ -96,8 +110,9 @@ def test_no_message_of_a_study_keeps_a_flag_or_a_command_on_its_page(lang):
 def test_options_are_named_by_their_titles():
     with using(SPELLING, spelling_for("cells")):
         assert _("Add --time-per lot or --max-machines.") == (
-            "Add “Times are for a” set to lot or “Most machines in a cell”."
+            "Set “Times are for a” to lot or “Most machines in a cell”."
         )
+        assert _("Add --time-per piece or --time-per lot.") == "Set “Times are for a” to piece or lot."
         assert _("Add --column demand.quantity=HEADER.") == "Add the column for “Quantity”."
         assert _("{name} is unknown.", name="--hours") == "--hours is unknown."
 
@@ -106,3 +121,19 @@ def test_every_role_has_a_chinese_title():
     tables = [field.option.columns for command in COMMANDS for field in offered_fields(command).values()]
     with using(LANGUAGE, "zh"):
         assert english(role_title(role) for table in tables if table for role in table.roles) == []
+
+
+def test_a_keyword_is_typed_as_the_chinese_page_names_it(start_server, routings):
+    client = start_server(language="zh")
+    assert "或填“自动”、“无”" in client.get("/cells").text
+    key = uploaded(client, "routings.csv", routings.read_bytes())
+    assert ran(client, "cells", routings=key, shared="无")[1]["state"] == "done"
+    assert with_keyword("recipes", "type", "数值＝名义") == "数值=nominal"
+    assert with_keyword("reuse similar", "weight", "结构=2") == "structure=2"
+    assert with_keyword("modules", "weight", "结构=2") == "结构=2"
+
+
+@pytest.mark.parametrize("command", ["quote", "recipes", "reuse add"])
+def test_a_chinese_template_has_chinese_sheets(client, command):
+    book = client.get(f"/template{route_of(command)}?lang=zh").content
+    assert english(pl.read_excel(book, sheet_id=0, infer_schema_length=0)) == []

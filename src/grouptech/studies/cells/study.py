@@ -75,14 +75,14 @@ def form_cells(
         objective: Objective. The fewest moves between cells (flow), or the best grouping efficacy. Default: flow
             where the routings have a sequence.
         method: Method. The search, or one of the classic methods.
-        cells: Number of cells. The number of cells. Default: found.
-        max_machines: Most machines in a cell. The most different machines in a cell. Default for flow: the knee of
-            moves against size.
+        cells: Number of cells. Default: as many as the routings show.
+        max_machines: Most machines in a cell. Two lathes count as one. Default: the size beyond which larger cells
+            save few moves.
         max_copies: Most physical machines in a cell. Two lathes count as two. Default where copies are known: the
             smallest size that keeps nearly all the moves that larger cells would.
         min_machines: Fewest machines in a cell. The fewest different machines in a cell.
         residual: Allow residual cells. For efficacy, allow a cell without parts or without machines.
-        shared: Shared machines. A machine that serves all cells, or auto, or none. Default: auto for flow, none for
+        shared: Shared machines. A machine that serves all cells, or auto, or none. Default: auto, but none for
             efficacy.
         outside: Outside process. A work centre that is really a supplier.
         pin: Pinned machines. Put a machine in a named cell, as MACHINE=CELL.

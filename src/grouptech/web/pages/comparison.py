@@ -59,7 +59,8 @@ def changed_metrics(before: Run, after: Run) -> list[Difference]:
     differences, earlier = [], {figure.key: figure for figure in before.figures}
     for position, new in enumerate(after.figures):
         old = earlier.get(new.key)
-        if position < _LEADING_METRICS or (old and old.text != new.text):
+        comparable = new.number is not None or before.language == after.language
+        if position < _LEADING_METRICS or (old and old.text != new.text and comparable):
             differences.append(Difference(new.title, old.text if old else "", new.text, _change(old, new)))
     return differences
 

@@ -17,7 +17,7 @@ from grouptech.web.api import MAX_FIELDS
 from grouptech.web.fields import arguments_from, fields_of
 from grouptech.web.pages.entries import Entries
 from grouptech.web.pages.spelling import spelling_for
-from grouptech.web.pages.wording import SETTLED_BY_MODEL
+from grouptech.web.pages.wording import SETTLED_BY_MODEL, with_keyword
 from grouptech.web.projects.project import Project
 from grouptech.web.refusal import Refusal
 from grouptech.web.uploads import path_of, unpack
@@ -53,7 +53,11 @@ class Desk:
         return path
 
     def arguments(self, command: str, entries: Entries) -> dict[str, Any]:
-        sent = [pair for pair in usable(command, entries).multi_items() if pair[0] in fields_of(command)]
+        sent = [
+            (name, with_keyword(command, name, value))
+            for name, value in usable(command, entries).multi_items()
+            if name in fields_of(command)
+        ]
         return arguments_from(command, sent, self.path)
 
 

@@ -129,6 +129,9 @@ def findings_of(desk: Desk, command: str, entries: Entries) -> Findings:
     for asked in inspection.questions:
         if asked["input"] or asked["choices"] or asked["option"] in READING_OPTIONS:
             found.questions.append(_placed(asked, inputs, entries))
+        if asked["option"] in inputs and asked["option"] not in entries and not asked["choices"]:
+            # The study asks for this file, so a sheet in which it looked for it is not it.
+            found.accounts.pop(asked["option"], None)
     return found
 
 
@@ -140,7 +143,9 @@ def boxes_of(desk: Desk, command: str, entries: Entries, found: Findings | None)
         account = found.accounts.get(name) if found else None
         file = files.get(entries.get(name) or (main if account else ""))
         questions = [one for one in found.questions if one["input"] == name] if found else []
-        tops = tops_of(desk, command, name, entries.setting(**{name: file.key})) if found and file else {}
+        # What a page wrote needs no checking.
+        shown = file if found and file and (file.listed or questions) else None
+        tops = tops_of(desk, command, name, entries.setting(**{name: shown.key})) if shown else {}
         read = (
             [one["sheet"] for one in found.accounts.values()] + entries.getlist("skip_sheet") if found else []
         )

@@ -26,6 +26,7 @@ from grouptech.web.pages.reading import inputs_of
 from grouptech.web.pages.rendering import fragment
 from grouptech.web.pages.runs import Underway, outputs_of, report_of, start_run
 from grouptech.web.pages.spelling import spelling_for
+from grouptech.web.pages.wording import topic_of
 from grouptech.web.projects.records import MAX_NAME, Run
 from grouptech.web.refusal import Refusal
 from grouptech.web.uploads import plain_name
@@ -163,6 +164,12 @@ def use_model(run: Kept, kind: str, desk: AtDesk) -> Response:
     key = desk.project.add_file(f"{_stem(desk, run)}.model", io.BytesIO(_output(desk, run, kind)))
     desk.project.keep_form(run.command, [("model", key)])
     return RedirectResponse(desk.link(route_of(run.command)), HTTPStatus.SEE_OTHER)
+
+
+def workbook_of(desk: Desk, run: Run) -> str:
+    """The key of a run's workbook as a file of the project, for another study to read."""
+    name = f"{_(topic_of(run.command).tabs[run.command])} {run.name or run.number}.xlsx"
+    return desk.project.add_file(name, io.BytesIO(_output(desk, run, "xlsx")), listed=False)
 
 
 def attachment(content: bytes, stem: str, ending: str) -> Response:

@@ -65,7 +65,7 @@ def template_of(bench: Workbench, command: str) -> bytes:
     for name, source in _arguments(bench, command).items():
         field = fields_of(command)[name]
         if columns := field.option.columns:
-            books.setdefault(source, name)
+            books.setdefault(source, _(field.title))
             guide += ["", _("{place}: {problem}", place=_(field.title), problem=_(field.help))]
             guide += map(_explained, columns.roles.values())
     sheets: dict[str, pl.DataFrame] = {}

@@ -19,7 +19,7 @@ from grouptech.web.pages.editors import EDITORS
 from grouptech.web.pages.entries import READING_OPTIONS, Entries, for_page
 from grouptech.web.pages.reading import Findings, boxes_of, findings_of, inputs_of
 from grouptech.web.pages.rendering import fragment, page
-from grouptech.web.pages.results import attachment
+from grouptech.web.pages.results import attachment, workbook_of
 from grouptech.web.pages.runs import outputs_of, start_run
 from grouptech.web.pages.taking import with_file
 from grouptech.web.workbench import Bench
@@ -56,8 +56,10 @@ async def upload(request: Request, desk: AtDesk, own: bool = False) -> dict[str,
 
 @router.post("/reading/{study:path}")
 def reading(command: Command, entries: Sent, desk: AtDesk, input: str = "", file: str = "") -> dict[str, Any]:
-    """The form's files as the study reads them, once `input` has been given `file`."""
+    """The form's files as the study reads them, once `input` has been given `file`, which may be a run."""
     if input in inputs_of(command):
+        if run := desk.project.run(file):
+            file = workbook_of(desk, run)
         entries = with_file(desk, command, entries, input, file)
     return {"html": _files(desk, command, entries, findings_of(desk, command, entries))}
 
@@ -155,6 +157,13 @@ def _files(desk: Desk, command: str, entries: Entries, found: Findings | None) -
         boxes=list(boxes_of(desk, command, entries, found)),
         notes=found.notes if found else [],
         offered=[file for file in desk.project.files().values() if file.listed],
+        results={
+            input: [
+                run for run in desk.project.runs(maker)[::-1] if "report" in desk.project.outputs(run.key)
+            ]
+            for (taker, input), maker in wording.MADE_BY.items()
+            if taker == command
+        },
     )
 
 

@@ -1,9 +1,10 @@
 """How the pages group the commands, and what they call an option's values."""
 
+import re
 from typing import Literal, NamedTuple, get_args, get_origin
 
 from grouptech.core.catalogue import COMMANDS
-from grouptech.core.messages import N_, _
+from grouptech.core.messages import N_, Language, _, catalogue
 from grouptech.core.options import Option
 from grouptech.examples import Study
 
@@ -125,12 +126,40 @@ ADVANCED = {
 }
 """Options that choose or tune the published methods."""
 
+MADE_BY = {
+    ("cells", "current"): "cells",
+    ("layout", "plan"): "cells",
+    ("simulate", "plan"): "cells",
+    ("forecast", "previous"): "forecast",
+    ("reuse check", "plan"): "reuse draft",
+    ("reuse document", "plan"): "reuse draft",
+}
+"""The inputs that take another run's workbook, and the command of such runs."""
+
 SETTLED_BY_MODEL = {
     "recipes": ("families", "settings", "tolerance", "type", "save"),
     "forecast": ("method", "save"),
 }
 
+_TYPES = ("numeric", "binary", "nominal", "ordinal")
+_KEYWORDS = {
+    "cells": {"shared": ("auto", "none"), "split": ("auto",)},
+    "layout": {"receiving": ("none",), "shipping": ("none",)},
+    "modules": {"bus": ("auto", "none")},
+    "recipes": {"unlisted": ("never",), "type": _TYPES},
+    "select": {"type": _TYPES},
+    "reuse": {"weight": ("parts", "category", "structure", "mates")},
+}
+
 _CHOICES = {
+    "never": N_("never"),
+    "numeric": N_("numeric"),
+    "binary": N_("binary"),
+    "nominal": N_("nominal"),
+    "ordinal": N_("ordinal"),
+    "category": N_("category"),
+    "structure": N_("structure"),
+    "mates": N_("mates"),
     "true": N_("yes"),
     "false": N_("no"),
     "dmy": N_("day first"),
@@ -206,6 +235,27 @@ def topic_of(command: str) -> Topic:
 
 def choices_of(option: Option) -> tuple[str, ...]:
     return get_args(option.plain_type) if get_origin(option.plain_type) is Literal else ()
+
+
+def keywords_of(command: str) -> dict[str, tuple[str, ...]]:
+    """For options that take free text, the words that mean something of their own there."""
+    return _KEYWORDS.get(command.split()[0], {})
+
+
+def with_keyword(command: str, option: str, text: str) -> str:
+    """A keyword may be typed as a page names it, in either language."""
+    titles = {
+        catalogue(language).gettext(_CHOICES[word]): word
+        for word in keywords_of(command).get(option, ())
+        for language in get_args(Language)
+    }
+    if not titles:
+        return text
+    sides = re.split("[=＝]", text) if option in ("type", "weight") else [text]
+    # The other side of COLUMN=TYPE is a name of the user's.
+    side = 0 if option == "weight" else -1
+    sides[side] = titles.get(sides[side].strip(), sides[side])
+    return "=".join(sides)
 
 
 def choice(value: object) -> str:

@@ -113,7 +113,9 @@ def read_areas(source: TableSource, hall: str | Sequence[float] | None, *, own_f
     sheet = read_sheet(source, AREAS, "areas")
     if not own_file and not has_sizes(sheet):
         raise InputError(
-            _("The size of each block is needed. Add --areas FILE, with name and area."), input="areas"
+            _("The size of each block is needed. Add --areas FILE, with name and area."),
+            input="areas",
+            option="areas",
         )
     table = _typed(without_totals(sheet, sheet.headers[0]))
     frame = in_metres(table)

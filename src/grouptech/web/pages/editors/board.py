@@ -64,10 +64,10 @@ class Board(Editor):
             one._replace(cell=controls.get(f"edit_{one.row}", one.cell)) for one in _stations(desk, run)
         ]
         if controls.get("edit") == "move" and (machines := table_of(desk, run, "machines")) is not None:
-            sheets = {"Machines": machines.with_columns(cell=pl.Series([one.cell for one in stations]))}
-            for name in ("parts", "operations"):
+            sheets = {_("Machines"): machines.with_columns(cell=pl.Series([one.cell for one in stations]))}
+            for name, title in (("parts", _("Parts")), ("operations", _("Operations"))):
                 if (table := table_of(desk, run, name)) is not None:
-                    sheets[name.title()] = table
+                    sheets[title] = table
             entries = self.with_edit(desk, entries, _("board"), sheets)
         entries = entries.without("board_rule", "board_closed")
         return (

@@ -51,7 +51,7 @@ class Floor(Editor):
             if not block["fixed"]
         ]
         table = pl.DataFrame(rows, ["name", *_PLACE], orient="row")
-        return self.with_edit(desk, entries, _("floor plan"), {"Positions": table})
+        return self.with_edit(desk, entries, _("floor plan"), {_("Your positions"): table})
 
     def arguments(self, desk: Desk, arguments: dict[str, Any], entries: Entries) -> dict[str, Any]:
         # A limit on moves binds the search, not the user's hand.

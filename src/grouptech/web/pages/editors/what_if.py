@@ -121,7 +121,7 @@ class WhatIf(Editor):
         table = pl.DataFrame(rows, dict.fromkeys(_COLUMNS, pl.String), orient="row").unique(
             maintain_order=True
         )
-        return self.with_edit(desk, entries, _("what if"), {"What if": table})
+        return self.with_edit(desk, entries, _("what if"), {_("What if"): table})
 
     def arguments(self, desk: Desk, arguments: dict[str, Any], entries: Entries) -> dict[str, Any]:
         """Training takes most of a run, and no change bears on it, so the model is kept while the server runs."""
