@@ -137,7 +137,8 @@ def _record(key: str, command: str, entries: Entries, result: Result) -> Run:
     for name, value in result.metrics.items():
         if text := shown(value, label := result.label(name, "metrics")):
             number = None if isinstance(value, str | bool) else value
-            figures.append(Figure(key=name, title=label.title, text=text, number=number, format=label.format))
+            kind: Literal["plain", "percent"] = "percent" if label.format == "percent" else "plain"
+            figures.append(Figure(key=name, title=label.title, text=text, number=number, format=kind))
     return Run(
         key=key,
         command=command,
