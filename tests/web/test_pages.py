@@ -1,12 +1,15 @@
 """The pages without a browser."""
 
 import io
+import re
 
 import polars as pl
 import pytest
 
 from grouptech.core.catalogue import COMMANDS
+from grouptech.web.fields import route_of
 from grouptech.web.pages import wording
+from grouptech.web.pages.reading import inputs_of
 from grouptech.web.workbench import Workbench
 from tests.web.asking import entries_in, example, ran, uploaded
 
@@ -44,6 +47,23 @@ def test_examples_of_the_library_leave_the_users_own_alone(client, tmp_path):
         if COMMANDS[command].needs_library:
             assert example(client, command)["state"] == "done", command
     assert not (tmp_path / "library.sqlite").exists()
+
+
+@pytest.mark.parametrize("command", sorted(c for c in wording.WITH_EXAMPLE if not COMMANDS[c].needs_library))
+def test_every_example_runs_and_is_shown(client, command):
+    run = example(client, command)["run"]
+    assert "<iframe" in client.get(f"/runs/{run}?project=example-en").json()["html"]
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+def test_every_template_is_read_without_a_question(start_server, lang):
+    client, asked = start_server(language=lang), []
+    for command in sorted(wording.WITH_TEMPLATE):
+        key = uploaded(client, "t.xlsx", client.get(f"/template{route_of(command)}").content)
+        given = {"input": next(iter(inputs_of(command))), "file": key}
+        page = client.post(f"/reading{route_of(command)}", params=given).json()["html"]
+        asked += [(command, message) for message in re.findall('data-message="([^"]*)', page)]
+    assert asked == []
 
 
 def test_template_explains_its_columns(client):

@@ -130,6 +130,7 @@ MADE_BY = {
     ("cells", "current"): "cells",
     ("layout", "plan"): "cells",
     ("simulate", "plan"): "cells",
+    ("business-case", "plan"): "cells",
     ("forecast", "previous"): "forecast",
     ("reuse check", "plan"): "reuse draft",
     ("reuse document", "plan"): "reuse draft",
@@ -142,9 +143,11 @@ SETTLED_BY_MODEL = {
 }
 
 _TYPES = ("numeric", "binary", "nominal", "ordinal")
-_KEYWORDS = {
+_DOCKS: dict[str, tuple[str, ...]] = {"receiving": ("none",), "shipping": ("none",)}
+_KEYWORDS: dict[str, dict[str, tuple[str, ...]]] = {
     "cells": {"shared": ("auto", "none"), "split": ("auto",)},
-    "layout": {"receiving": ("none",), "shipping": ("none",)},
+    "layout": _DOCKS,
+    "business-case": _DOCKS,
     "modules": {"bus": ("auto", "none")},
     "recipes": {"unlisted": ("never",), "type": _TYPES},
     "select": {"type": _TYPES},
