@@ -92,7 +92,8 @@ def test_every_page_speaks_of_fields_and_in_its_own_language(start_server, lang)
                 ).texts
             texts.append(ran(client, route_of(command)[1:])[1]["error"]["message"])
     assert [text for text in texts if TYPED.search(text)] == []
-    assert lang == "en" or english(texts) == []
+    if lang == "zh":
+        assert english(texts) == []
 
 
 @pytest.mark.parametrize("lang", ["en", "zh"])

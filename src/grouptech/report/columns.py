@@ -64,7 +64,7 @@ class Table:
         self.columns = [_column(column.head(top), result.label(column.name, name)) for column in series]
         self.rows = list(zip(*(column.cells for column in self.columns), strict=True))
         self.cut = whole.height > top or whole.width > len(series)
-        self.printed_rows = len(self.rows)
+        self.printed_rows, self.lines = len(self.rows), math.inf
         self._beyond = [result.label(column, name).title for column in whole.columns[_MOST_COLUMNS:]]
         self._share_width()
 
@@ -106,7 +106,8 @@ class Table:
         # Wrapped lines end early, and each row has its margins.
         used = np.cumsum(np.ceil(np.where(most > 1.001, 1.1 * most, 1)) + 0.4)
         self.printed_rows = min(max(int(np.searchsorted(used, lines, "right")), _FEWEST_ROWS), len(used))
-        return float(used[self.printed_rows - 1])
+        self.lines = float(used[self.printed_rows - 1])
+        return self.lines
 
     @property
     def not_printed(self) -> str:

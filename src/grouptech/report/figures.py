@@ -203,9 +203,6 @@ def _ranges(chart: Ranges) -> Figure:
         data.append(points | {"x": plain(values[:count]), "name": text(name), "marker": marker})
     if any(isinstance(value, str) for value in middle):
         layout["xaxis"] = _DATES
-    else:
-        # A gain of 0.96 to 0.98 would otherwise fill the whole width.
-        layout["xaxis"] = {"rangemode": "tozero"}
     return {"data": [trace for trace in data if trace["x"]], "layout": layout}
 
 

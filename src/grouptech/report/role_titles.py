@@ -15,6 +15,7 @@ _TITLES = {
     "attended": N_("Attended share"),
     "base_quantity": N_("Base quantity"),
     "basis": N_("Time for a piece or a lot"),
+    "bought": N_("To buy"),
     "branch": N_("Parallel or alternative sequence"),
     "category": N_("Category"),
     "cell": N_("Cell"),

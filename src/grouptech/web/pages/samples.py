@@ -12,8 +12,8 @@ from grouptech.core.messages import LANGUAGE, Language, _, listing, using
 from grouptech.examples import Example, Study, write_example
 from grouptech.examples.workbook import save_workbook
 from grouptech.report.role_titles import role_title
-from grouptech.tables import Role
-from grouptech.web.fields import fields_of
+from grouptech.tables import Columns, Role
+from grouptech.web.fields import Field, fields_of
 from grouptech.web.pages import wording
 from grouptech.web.pages.desk import EXAMPLES, Desk
 from grouptech.web.pages.entries import READING_OPTIONS, Entries, owner, scoped
@@ -60,12 +60,12 @@ def example_library(desk: Desk) -> Path:
 
 def template_of(bench: Workbench, command: str) -> bytes:
     """The example's sheets with their rows, so that it runs as it is, and a sheet that explains them."""
-    guide = [_("Replace the example's rows with your own, and delete the sheets that you do not need.")]
+    guide: list[str] = []
     books: dict[Path, str] = {}
     for name, source in _arguments(bench, command).items():
         field = fields_of(command)[name]
         if columns := field.option.columns:
-            books.setdefault(source, _(field.title))
+            books.setdefault(source, _sheet_name(field, columns))
             guide += ["", _("{place}: {problem}", place=_(field.title), problem=_(field.help))]
             guide += map(_explained, columns.roles.values())
     sheets: dict[str, pl.DataFrame] = {}
@@ -77,7 +77,9 @@ def template_of(bench: Workbench, command: str) -> bytes:
             # A further workbook is another study's saved result, which nobody fills in.
             sheets = tables
     with TemporaryDirectory(dir=bench.scratch) as folder:
-        sheets |= {_("Read me"): pl.DataFrame({_("Read me"): guide})}
+        # A single word above the guide could pass for a column's header.
+        heading = _("Replace the example's rows with your own, and delete the sheets that you do not need.")
+        sheets |= {_("Read me"): pl.DataFrame({heading: guide})}
         return save_workbook(Path(folder) / "template.xlsx", sheets).read_bytes()
 
 
@@ -92,6 +94,15 @@ def _arguments(bench: Workbench, command: str) -> dict[str, Any]:
 @lru_cache(maxsize=64)
 def _examples(scratch: Path, study: Study, _language: Language) -> list[Example]:
     return write_example(study, Path(mkdtemp(dir=scratch)))
+
+
+def _sheet_name(field: Field, columns: Columns) -> str:
+    """One by which the study knows the sheet."""
+    if LANGUAGE.get() == "en":
+        return field.name
+    return next(
+        (name.strip() for name in columns.sheet_names.split(",") if name[-1:] > "\u2e7f"), _(field.title)
+    )
 
 
 def _explained(role: Role) -> str:

@@ -46,6 +46,7 @@ def _gains(title: str, rows: pl.DataFrame) -> Ranges:
         middle=rows[measure],
         high=rows[f"{measure}_high"],
         middle_title=measures[measure],
+        marks={_("No change"): [0] * rows.height},
         alert=rows[measure] < 0,
     )
 
