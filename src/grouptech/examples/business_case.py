@@ -24,9 +24,13 @@ _COSTS = (
 )
 
 
-def write_inputs(folder: Path) -> list[Example]:
+def plant_sheets() -> dict[str, pl.DataFrame]:
     chinese = LANGUAGE.get() == "zh"
     headers, *lines = (line[3:] if chinese else line[:3] for line in _COSTS)
     costs = pl.DataFrame(lines, list(map(str, headers)), orient="row")
-    workbook = save_workbook(folder / "plant.xlsx", floor_sheets() | {"成本" if chinese else "Costs": costs})
+    return floor_sheets() | {"成本" if chinese else "Costs": costs}
+
+
+def write_inputs(folder: Path) -> list[Example]:
+    workbook = save_workbook(folder / "plant.xlsx", plant_sheets())
     return [Example("business-case", {"workbook": workbook}, "business-case")]

@@ -39,7 +39,8 @@ MACHINES = Columns(
         "hours available, available hours, available time, minutes available, available minutes, hours per copy, "
         "hours per machine, verfügbare stunden, 可用工时, 可用小时, 可用时间",
         weak="capacity, capacity hours, capacity minutes, hrs, stunden, kapazität, 产能, 工时, 能力",
-        keywords=r"^(?!.*(?:%|used|load|cost|rate)).*(?:capacity|kapazität|avail\w* (?:hours|hrs)|可用工?时)",
+        keywords=r"^(?!.*(?:%|used|load|cost|rate)).*(?:capacity|kapazität|avail\w* (?:hours|hrs)|可用工?时"
+        r"|\b(?:hours|hrs)\b.*\beach\b)",
         kind="hours",
         required=False,
         minimum=0,

@@ -119,7 +119,11 @@ CONTAINER = _amount(
     "pieces per container, pcs per container, parts per container, qty per container, container size, "
     "container qty, container quantity, per container, pieces per bin, pieces per pallet, pieces per trip, "
     "transfer batch, behältermenge, stück je behälter, 每箱数量, 装箱数, 容器容量, 转运批量",
-).but(fits=_counts_pieces)
+).but(
+    fits=_counts_pieces,
+    keywords=r"^(?:qty|quantity|pieces|pcs|parts|units)\W+(?:per |in |a )?(?:tote|bin|pallet|box|crate|basket|cart|"
+    r"carton|tray|rack|stillage|container)$|^每(?:[箱筐盘车托框]|托盘|料箱)(?:件数|数量|装量)$",
+)
 _QUANTITY = QUANTITY.optional(
     keywords=r"^(?!.*(?:bas[ei]|scrap|lot|batch|min\b|minim|max|std|standard|\bper (?!y|mo|w|a)|stock|hand"
     r"|transfer|overlap|send|split|comp|good|done|cost|price|value|unit of|uom"

@@ -39,6 +39,7 @@ ITEMS = {
     "trip_cost": Item(N_("Cost of one trip"), "money", N_("per trip"), 0, 3, 10_000),
     "km_cost": Item(N_("Cost of one loaded kilometre"), "money", N_("per km"), 0, 15, 1e6),
     "trip_minutes": Item(N_("Minutes for one trip"), "count", N_("minutes"), 0, 5, 600),
+    "handling_rate": Item(N_("Cost of one hour of handling"), "money", N_("per hour"), 0, 40, 2000),
     "labour_rate": Item(N_("Labour rate"), "money", N_("per hour"), 40, 40, 2000),
     "cash_share": Item(N_("Share of freed hours that becomes cash"), "share", "", 0, 0.5, 1),
     "part_cost": Item(N_("Cost of a part that has none"), "money", N_("per piece"), 20, 20),

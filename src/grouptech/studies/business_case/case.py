@@ -7,10 +7,10 @@ import numpy as np
 
 from grouptech.studies.business_case.assumptions import Assumptions
 from grouptech.studies.business_case.methods import money, sensitivity
-from grouptech.studies.business_case.methods.projects import NOTHING, PILOT, WHOLE, Plant, Project
+from grouptech.studies.business_case.methods.projects import NOTHING, PILOT, SOME, WHOLE, Plant, Project
 from grouptech.studies.business_case.methods.terms import Term
 
-OPTIONS = {NOTHING: "do nothing", PILOT: "pilot cell", WHOLE: "whole conversion"}
+OPTIONS = {NOTHING: "do nothing", PILOT: "pilot cell", SOME: "paying cells", WHOLE: "whole conversion"}
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,11 @@ class Case:
 
     @cached_property
     def options(self) -> list[int]:
-        """Doing nothing, the best pilot and the whole conversion, as far as they exist."""
-        return [0, *self.pilots[:1], *(n for n, project in enumerate(self.projects) if project.kind == WHOLE)]
+        """Doing nothing, the best pilot, the paying cells and the whole conversion, as far as they exist."""
+        larger = [
+            n for kind in (SOME, WHOLE) for n, project in enumerate(self.projects) if project.kind == kind
+        ]
+        return [0, *self.pilots[:1], *larger]
 
     @cached_property
     def subject(self) -> int:
@@ -60,12 +63,10 @@ class Case:
         return sensitivity.switches(self.assumptions, [project.changes for project in self.projects], kinds)
 
     @cached_property
-    def thresholds(self) -> dict[str, float]:
-        """For each assumption, the value at which the subject starts or stops being better than doing nothing."""
+    def thresholds(self) -> dict[str, sensitivity.Switch]:
+        """For each assumption, where the subject starts or stops being better than doing nothing."""
         pair = [self.projects[number].changes for number in (0, self.subject)]
-        return {
-            switch.key: switch.value for switch in sensitivity.switches(self.assumptions, pair, np.arange(2))
-        }
+        return {switch.key: switch for switch in sensitivity.switches(self.assumptions, pair, np.arange(2))}
 
     def is_assumed(self, line: str, projects: list[int]) -> bool:
         """Whether an assumed figure is part of this line."""

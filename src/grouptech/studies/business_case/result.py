@@ -10,7 +10,7 @@ class BusinessCase(Result):
 
     @property
     def recommended(self) -> str | None:
-        """`do nothing`, `pilot cell` or `whole conversion`. With `by`, it is on each result of `by_group`."""
+        """`do nothing`, `pilot cell`, `paying cells` or `whole conversion`. With `by`, see `by_group`."""
         name = self.metrics.get("recommended")
         return None if name is None else str(name)
 

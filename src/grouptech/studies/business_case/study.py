@@ -20,7 +20,7 @@ from grouptech.shop.routings.times import TimePer, TimeUnit
 from grouptech.studies.business_case.assumptions import ITEMS, PRICE_LEVELS
 from grouptech.studies.business_case.case import Case
 from grouptech.studies.business_case.inputs.cost_sheet import COSTS, option_lines, sheet_lines
-from grouptech.studies.business_case.inputs.costs import assumptions_of
+from grouptech.studies.business_case.inputs.costs import MOST_SETUP_SAVING, assumptions_of, setup_saving_among
 from grouptech.studies.business_case.inputs.prices import MOVE_COST, UNIT_COST, read_prices
 from grouptech.studies.business_case.inputs.site import read_own_plan, read_site
 from grouptech.studies.business_case.methods.projects import Plant, projects_of
@@ -58,7 +58,7 @@ def business_case(
     cells: Count | None = None,
     max_copies: Annotated[Count | None, MAIN] = None,
     duplicates: Annotated[int, Interval(ge=0, le=100), MAIN] = 0,
-    setup_saving: Annotated[Annotated[float, Interval(ge=0, le=0.95)] | None, MAIN] = None,
+    setup_saving: Annotated[Annotated[float, Interval(ge=0, le=MOST_SETUP_SAVING)] | None, MAIN] = None,
     move_hours: Annotated[Delay, MAIN] = 0.0,
     cell_move_hours: Delay = 0.0,
     transfer_batch: Annotated[float, Gt(0)] | None = None,
@@ -125,29 +125,29 @@ def business_case(
     crews = None if operators is None else read_operators(operators)
     routes = in_working_hours(routes, shifts)
     shop = shop_of(routes, *tables, types=types, outside=names(outside), hours=hours, sequenced=True)
-    physics = Assumptions(
-        move_hours=move_hours, cell_move_hours=cell_move_hours, transfer_batch=transfer_batch
-    )
-    physics = physics if setup_saving is None else physics._replace(setup_saving=setup_saving)
-    plant = Plant(
-        shop,
-        model_of(shop, routes, *tables, physics, shifts, crews, period),
-        read_prices(shop, routes.table, *tables),
-        read_site(workbook, areas, hall, {"receiving": receiving, "shipping": shipping}, shop),
-        setups_assumed=setup_saving is None,
-    )
+    prices = read_prices(shop, routes.table, *tables)
+    site = read_site(workbook, areas, hall, {"receiving": receiving, "shipping": shipping}, shop)
     saved = read_own_plan(workbook, plan, shop)
     if saved and (cells or max_copies or duplicates):
         raise InputError(
             _("--cells, --max-copies and --duplicates form cells, but a plan is given."), option="plan"
         )
-    lines = sheet_lines(workbook if costs is None else costs, own_file=costs is not None)
-    assumptions = assumptions_of(
-        lines, option_lines(pairs(cost, "cost")), pairs(meaning, "meaning"), plant.prices.usual_part
+    listed, lines = setup_saving_among(
+        sheet_lines(workbook if costs is None else costs, own_file=costs is not None)
     )
+    assumptions = assumptions_of(
+        lines, option_lines(pairs(cost, "cost")), pairs(meaning, "meaning"), prices.usual_part
+    )
+    setup_saving = listed if setup_saving is None else setup_saving
+    physics = Assumptions(
+        move_hours=move_hours, cell_move_hours=cell_move_hours, transfer_batch=transfer_batch
+    )
+    physics = physics if setup_saving is None else physics._replace(setup_saving=setup_saving)
+    model = model_of(shop, routes, *tables, physics, shifts, crews, period)
+    plant = Plant(shop, model, prices, site, setups_assumed=setup_saving is None)
     finish_reading()
     formed = saved[:2] if saved else _formed(shop, cells, max_copies, duplicates, seed)
-    case = Case(plant, projects_of(plant, *formed, Wishes(aisle, seed=seed)), assumptions)
+    case = Case(plant, projects_of(plant, *formed, Wishes(aisle, seed=seed), assumptions.values), assumptions)
     _require_amounts(case)
     return case_result(case)
 

@@ -37,6 +37,12 @@ COSTS = Columns(
     _VALUE.but(fits=lambda sheet, header: any(map(_is_amount, sheet.sample(header)))),
     Role("unit", "uom, per, basis, einheit, 单位", kind="text", required=False),
     Role("source", "status, 来源, 数据来源, 依据", kind="text", required=False),
+    Role(
+        "note",
+        "notes, comment, comments, remark, remarks, bemerkung, 备注, 说明",
+        kind="text",
+        required=False,
+    ),
     sheet_names="costs, assumptions, finance, economics, rates, money, kosten, 成本, 费用, 假设, 财务, 经济参数",
 )
 
@@ -91,14 +97,19 @@ def sheet_lines(source: TableSource, *, own_file: bool) -> list[Line]:
             row["item"],
             number,
             words,
-            row.get("unit", ""),
+            " ".join([row.get("unit", ""), *_units_in(row.get("note", ""))]),
             table.headers["value"],
-            row.get("source", ""),
+            f"{row.get('source', '')} {row.get('note', '')}",
             sheet,
             at,
         )
         for at, (row, (number, words)) in enumerate(zip(rows, amounts, strict=True))
     ]
+
+
+def _units_in(remark: str) -> list[str]:
+    """Of "per month, from payroll", the first part."""
+    return [part for part in re.split(r"[,;()，；（）]|\. | - ", remark) if words_in(part).is_unit]
 
 
 def option_lines(costs: Mapping[str, str]) -> list[Line]:

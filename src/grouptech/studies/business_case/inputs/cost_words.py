@@ -25,7 +25,9 @@ _NOTIONS = {
     "each": ("per|each|one|/", "每个?|单个?|/个?"),
     "once": ("once|one off|one time", "一次性"),
     "total": ("total|in all|lump sum|overall", "总计?|合计|全部|共"),
-    "share": ("%|percent|percentage|pct|share|fraction|factor", "比例|比率|占比|百分比|系数"),
+    "share": ("%|percent|percentage|pct|share|fraction", "比例|比率|占比|百分比"),
+    "share factor": ("factor", "系数"),
+    "setup": ("set ?ups?|change ?overs?", "换型|换模|换线|准备"),
     "move": (r"relocat\w+|rigging|moves?|moved|moving|reinstall\w*", "搬迁|移机|搬移|迁移|移位|移动|搬动"),
     "machine": ("machines?|equipment", "设备|机床|机器"),
     "machine each": ("a machine", "[每单一/]台"),
@@ -45,12 +47,15 @@ _NOTIONS = {
     "trip": ("trips?", "次|趟"),
     "labour": ("labou?r|operators?|workers?|wages?|setters?", "人工|人力|工资|操作工|工人|工时|人"),
     "labour hour each": ("man hour", "时薪"),
-    "saving": ("savings?|saved|freed|released|gains?|benefits?", "节省|节约|腾出|释放|收益"),
+    "saving": (
+        "savings?|saved|freed|released|gains?|benefits?|reduction",
+        "节省|节约|腾出|释放|收益|缩短|减少",
+    ),
     "cash": (r"cash|cashable|redeploy\w*|sublet|reused", "变现|转为现金|现金"),
     "realised": (r"reali[sz]ation|reali[sz]ed|comes? true", "实现|兑现"),
     "part": ("parts?|pieces?|pcs?|units?|items?", "零件|产品|件|单位"),
     "stock": ("inventory|stock|wip|work in progress|work in process", "库存|存货|在制品"),
-    "carry": ("carrying|holding|carry", "持有|保管"),
+    "carry": ("carrying|holding|carry", "持有|保管|资金占用"),
     "completion": ("completion|complete", "完工程度|完工"),
     "floor": ("floor|floorspace|space|rent|rental|area", "场地|厂房|面积|租金|占地|车间"),
     "running": ("running|recurring", "运行|运营"),
@@ -60,7 +65,7 @@ _NOTIONS = {
     ),
     "horizon": (
         "horizon|life|lifetime|evaluation|analysis|appraisal|planning|npv",
-        "年限|评估期?|评价期?|计算期|分析期|寿命|周期",
+        "年限|评估期?|评价期?|测算期?|计算期|分析期|寿命|周期",
     ),
     "payback": ("payback|pay back", "回收期|投资回收期"),
     "year": ("years?|yrs?|yearly|annual|annually|annum|p a|pa", "年度?"),
@@ -112,7 +117,7 @@ _WORDINGS = {
     "machine_price": _Wording("buy machine each", "money price"),
     "cell_cost": _Wording("cell each", "money once works"),
     "project_cost": _Wording("works, once money", "money once works"),
-    "contingency": _Wording("contingency", "money share"),
+    "contingency": _Wording("contingency", "money share factor"),
     "trip_cost": _Wording("trip money, handling move each money", "each handling price"),
     "km_cost": _Wording(
         "km/metre/mile/foot money",
@@ -120,10 +125,11 @@ _WORDINGS = {
         {"km": 1, "metre": 1000, "mile": 1 / 1.609344, "foot": 1000 / 0.3048},
     ),
     "trip_minutes": _Wording("trip minute", "each handling span", {"minute": 1, "hour": 60}),
+    "handling_rate": _Wording("handling money hour", "each price labour", {"hour": 1}),
     "labour_rate": _Wording("labour money, labour each hour", "each money price", {"hour": 1, "minute": 60}),
-    "cash_share": _Wording("labour/hour cash", "share saving labour money", {"hour": 1}),
+    "cash_share": _Wording("labour/hour cash", "share factor saving labour money", {"hour": 1}),
     "part_cost": _Wording("part money", "each"),
-    "completion": _Wording("completion", "stock share money"),
+    "completion": _Wording("completion", "stock share factor money"),
     "carrying_rate": _Wording("carry", "stock money share each", _YEARLY),
     "floor_rate": _Wording(
         "floor m2/ft2", "money price each", {"m2": 1, "ft2": 0.3048**-2, "day": 365, "days": 365, **_YEARLY}
@@ -131,7 +137,7 @@ _WORDINGS = {
     "floor_share": _Wording("floor cash", "share saving money"),
     "other_saving": _Wording("saving year/month", "money each", _YEARLY),
     "running_cost": _Wording("running year/month", "money each", _YEARLY),
-    "realised": _Wording("realised", "saving share money"),
+    "realised": _Wording("realised", "saving share factor money"),
     "discount_rate": _Wording("discount", "money share each limit", {"year": 1}),
     "years": _Wording("horizon, year", "works span", _IN_YEARS),
     "max_payback": _Wording("payback", "span limit", _IN_YEARS),
@@ -163,6 +169,14 @@ class Words(NamedTuple):
     def items(self) -> list[str]:
         """The items that these words can mean."""
         return [] if self.unknown else [key for key in ITEMS if self._misfit(key) == 0]
+
+    @property
+    def is_unit(self) -> bool:
+        return not self.unknown and bool(self.notions & {"each", "total", *_UNITS, *_MULTIPLES, *_CURRENCIES})
+
+    @property
+    def is_setup_saving(self) -> bool:
+        return not self.unknown and self.notions - {"share", "span", "money", "cell"} == {"setup", "saving"}
 
     def nearest(self) -> list[str]:
         """The items that share a telling word with these, the likeliest first."""

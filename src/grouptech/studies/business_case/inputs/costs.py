@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from grouptech.core.errors import Choice, InputError
-from grouptech.core.messages import _, listing, note
+from grouptech.core.messages import N_, _, listing, note
 from grouptech.studies.business_case.assumptions import ITEMS, PRICE_LEVELS, Assumptions
 from grouptech.studies.business_case.inputs.cost_sheet import Line
 from grouptech.studies.business_case.inputs.cost_words import item_titled, words_in
@@ -14,6 +14,7 @@ from grouptech.tables.grid import UNCALCULATED
 from grouptech.tables.values.numbers import MISSING
 
 IGNORE = "ignore"
+MOST_SETUP_SAVING = 0.95
 _CURRENCY = {"currency", "währung", "币种", "货币", "货币单位"}
 _OPEN = {*MISSING, "", "tbd", "tbc", "unknown", "待定", "未知"}
 _ESTIMATE = re.compile(r"(?i)assum|estimat|guess|placeholder|假设|假定|估|暂定")
@@ -42,12 +43,13 @@ def assumptions_of(
     level = PRICE_LEVELS.get(currency, 1)
     values = {key: item.assumed * (level if item.kind == "money" else 1.0) for key, item in ITEMS.items()}
     values |= {"part_cost": part_cost} if part_cost else {}
+    values |= {"trip_minutes": ITEMS["trip_minutes"].usual} if given.get("handling_rate") else {}
     values |= {each: 0.0 for whole, each in _INSTEAD.items() if given.get(whole)} | given
     if given.get("shutdown_days") and "day_cost" not in given:
         raise found["shutdown_days"][0].line.error(
             _("with the days lost in all, give the cost of one lost day too.")
         )
-    if given.get("trip_cost") and given.get("trip_minutes"):
+    if given.get("trip_cost") and values["trip_minutes"]:
         note(
             _(
                 "The cost of a trip includes its driver's time, so the minutes for a trip are not counted again."
@@ -56,6 +58,29 @@ def assumptions_of(
     guessed = {key for key, entries in found.items() if any(_ESTIMATE.search(e.line.source) for e in entries)}
     replaced = {each for whole, each in _INSTEAD.items() if given.get(whole)}
     return Assumptions(values, frozenset(ITEMS.keys() - given.keys() - replaced | guessed), currency)
+
+
+def setup_saving_among(lines: Sequence[Line]) -> tuple[float | None, list[Line]]:
+    """The share of a setup that the costs say is saved, which is the simulation's to use; and the other lines."""
+    shares, others = [], []
+    for line in lines:
+        words = words_in(f"{line.label} {line.words}")
+        if (
+            line.number is None
+            or not words.is_setup_saving
+            or not ("share" in words.notions or line.number < 1)
+        ):
+            others.append(line)
+            continue
+        shares.append(line.number / 100 if "%" in line.rest or line.number >= 1 else line.number)
+        if not 0 <= shares[-1] <= MOST_SETUP_SAVING or shares[-1] != shares[0]:
+            problem = _(
+                "give one share of a setup that is saved, from 0 to {limit:.0%}.", limit=MOST_SETUP_SAVING
+            )
+            raise line.error(problem)
+        if line.sheet is not None:
+            line.sheet.understood(line.heading or line.label, {line.label: N_("Setup saved within a family")})
+    return next(iter(shares), None), others
 
 
 def _checked(meanings: Mapping[str, str], lines: Sequence[Line]) -> dict[str, str]:

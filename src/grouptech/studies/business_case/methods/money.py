@@ -67,15 +67,16 @@ def appraise(values: Mapping[str, Any], projects: Sequence[Changes]) -> dict[str
     outlay = relocation + lost + bought + works
     investment = line("investment", outlay + line("reserve", outlay * given["contingency"]))
 
+    trip = IF(given["trip_cost"] > 0, given["trip_cost"], given["trip_minutes"] / 60 * given["handling_rate"])
     # A priced trip already pays for its driver's time.
-    driving = IF(given["trip_cost"] > 0, 0, change["trips"] * given["trip_minutes"] / 60)
+    driving = IF(trip > 0, 0, change["trips"] * given["trip_minutes"] / 60)
     hours = line("hours_freed", discounted(change["setup_hours"], "realised") + driving)
     stock = (change["priced_stock"] + change["unpriced_stock"] * given["part_cost"]) * given["completion"]
     # The carrying rate includes the interest on this money, so the release itself is in no total.
     released = line("stock_released", discounted(stock, "realised"))
     saving = line(
         "annual_saving",
-        line("handling", change["trips"] * given["trip_cost"] + change["km"] * given["km_cost"])
+        line("handling", change["trips"] * trip + change["km"] * given["km_cost"])
         + line("labour", discounted(hours, "cash_share") * given["labour_rate"])
         + line("carrying", released * given["carrying_rate"])
         + line("rent", MAX(change["floor"], 0) * given["floor_share"] * given["floor_rate"])

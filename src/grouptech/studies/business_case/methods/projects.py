@@ -1,21 +1,22 @@
 """The projects to choose from, and what each changes on the floor and in the simulated shop."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from grouptech.core.arrays import Flags, Floats, Ints
-from grouptech.core.messages import NOTES, _, note, using
+from grouptech.core.arrays import Floats, Ints
+from grouptech.core.messages import NOTES, _, listing, note, using
 from grouptech.core.running import progress
 from grouptech.shop.cell_plan import Plan
 from grouptech.shop.clock import DAY, WEEK
 from grouptech.shop.model import Shop
 from grouptech.studies.business_case.inputs.prices import Prices
 from grouptech.studies.business_case.inputs.site import Site
-from grouptech.studies.business_case.methods.money import Changes
+from grouptech.studies.business_case.methods.money import Changes, appraise, best
 from grouptech.studies.business_case.methods.pilots import alone
-from grouptech.studies.layout.floor import Floor, gaps
+from grouptech.studies.layout.floor import gaps
 from grouptech.studies.layout.inputs.brief import brief_of
 from grouptech.studies.layout.inputs.plan import cells_of
 from grouptech.studies.layout.methods.design import Design, Wishes, place
@@ -25,7 +26,7 @@ from grouptech.studies.simulate.methods.experiment import play_settings
 from grouptech.studies.simulate.methods.outcome import Outcome
 from grouptech.studies.simulate.methods.setting import Setting
 
-NOTHING, PILOT, WHOLE = range(3)
+NOTHING, PILOT, SOME, WHOLE = range(4)
 MOST_PILOTS = 20
 _WITHIN_REACH = 3.0
 """The metres between two machines up to which a load is handed on, and needs no trip."""
@@ -39,11 +40,18 @@ class Project:
     kind: int
     cells: list[str]
     plan: Plan | None
+    today: Outcome
+    """On the same lots as the outcome."""
     outcome: Outcome
     changes: Changes
     design: Design | None = None
     no_room: bool = False
     travel_known: bool = False
+
+    @property
+    def label(self) -> str | None:
+        """Its cells, unless it has none or all."""
+        return listing(self.cells, MOST_PILOTS) if self.kind in (PILOT, SOME) else None
 
 
 class Plant(NamedTuple):
@@ -55,23 +63,45 @@ class Plant(NamedTuple):
     """Nobody said how much shorter a setup is within a family."""
 
     @property
+    def overlaps_assumed(self) -> bool:
+        """Nobody said that a container goes ahead of its lot inside a cell."""
+        model = self.model
+        return self.shop.trip_unit == "containers" and model.by_piece and not model.assumptions.transfer_batch
+
+    @property
     def periods(self) -> float:
         """Of the demand, in a year."""
         return _WORKED.get(self.model.period, 365 * DAY / self.model.period)
 
 
-def projects_of(plant: Plant, plan: Plan, names: list[str], wishes: Wishes) -> list[Project]:
-    """Doing nothing, each cell alone, and then all the cells, if there are several."""
-    built = np.flatnonzero(plan.physical_sizes)
+def projects_of(
+    plant: Plant, plan: Plan, names: list[str], wishes: Wishes, values: Mapping[str, float]
+) -> list[Project]:
+    """Doing nothing, each cell alone, all the cells, and just those that pay alone if that is better still."""
+    built, owned = np.flatnonzero(plan.physical_sizes), plant.shop.equipment.copies
     busiest = np.sort(built[np.argsort(-plan.work[:, built].sum(axis=0), kind="stable")[:MOST_PILOTS]])
     if len(built) > MOST_PILOTS:
         note(_("Only the {count} busiest cells were tried as pilots.", count=MOST_PILOTS))
-    candidates = [(PILOT, [names[cell]], alone(plan, cell, plant.shop.equipment.copies)) for cell in busiest]
-    candidates += [(WHOLE, names, plan)] * (len(built) > 1)
+    candidates = [(PILOT, [names[cell]], alone(plan, np.array([cell]), owned)) for cell in busiest]
+    projects = _measured(plant, plan, candidates + [(WHOLE, names, plan)] * (len(built) > 1), wishes)
+    # A cost that the project bears once is no reason to leave a cell out.
+    pilots = appraise({**values, "project_cost": 0, "max_payback": 0}, [p.changes for p in projects])
+    paying = busiest[pilots["qualifies"].value[1 : len(busiest) + 1] > 0]
+    if not 1 < len(paying) < len(built):
+        return projects
+    some = (SOME, [names[cell] for cell in paying], alone(plan, paying, owned))
+    more = [*projects, _measured(plant, plan, [some], wishes)[1]]
+    return more if best(appraise(values, [p.changes for p in more])) == len(projects) else projects
+
+
+def _measured(
+    plant: Plant, plan: Plan, candidates: list[tuple[int, list[str], Plan]], wishes: Wishes
+) -> list[Project]:
+    """Doing nothing, and then each candidate: its kind, its cells, and its part of the plan."""
     settings = [Setting.of(plant.model, None, plan.families)]
     settings += [Setting.of(plant.model, one, plan.families, cells) for _kind, cells, one in candidates]
     today, *outcomes = play_settings(settings, 1.0, wishes.seed, _PRECISION)
-    projects = [Project(NOTHING, [], None, today, Changes())]
+    projects = [Project(NOTHING, [], None, today, today, Changes())]
     with progress(_("Placing the cells"), len(candidates)) as stage:
         for (kind, cells, candidate), outcome in zip(candidates, outcomes, strict=True):
             design = None if plant.site is None else _laid_out(plant.site, candidate, cells, kind, wishes)
@@ -87,7 +117,9 @@ def projects_of(plant: Plant, plan: Plan, names: list[str], wishes: Wishes) -> l
                 **_simulated(plant, today, outcome),
             )
             changes = Changes._make(map(float, changes))
-            projects.append(Project(kind, cells, candidate, outcome, changes, design, no_room, measured))
+            projects.append(
+                Project(kind, cells, candidate, today, outcome, changes, design, no_room, measured)
+            )
             stage.advance()
     return projects
 
@@ -103,24 +135,27 @@ def _laid_out(site: Site, plan: Plan, names: list[str], kind: int, wishes: Wishe
 def _on_the_floor(plant: Plant, design: Design) -> dict[str, float]:
     brief, shop = design.brief, plant.shop
     figures = metrics(design, plant.periods / 1000)
-    together = np.zeros(brief.today.trips.shape, bool)
-    for cell in design.cells:
-        together[np.ix_(cell.members, cell.members)] = True
-    before = _trips(brief.today, brief.today.today, np.zeros_like(together))
     quotes = np.full(len(design.boxes), np.nan)
     for blocks, quote in zip(brief.holders, plant.prices.moves, strict=False):
         quotes[blocks] = quote
     return _moved(design.moved.astype(np.int64), quotes) | {
-        "trips": plant.periods
-        * (before - _trips(brief.planned, design.boxes, together))
-        * _counts_trips(shop),
+        "trips": plant.periods * _trips_saved(design, len(shop.machines)) * _counts_trips(shop),
         "km": (figures["km_today"] - figures["km_a_year"]) * _counts_trips(shop),
         "floor": figures["floor_area_today"] - figures["floor_area"],
     }
 
 
-def _trips(floor: Floor, boxes: Floats, together: Flags) -> float:
-    return float(floor.trips[(gaps(boxes, boxes).max(axis=2) > _WITHIN_REACH) & ~together].sum())
+def _trips_saved(design: Design, machines: int) -> float:
+    """A load needs no trip inside a cell, or between machines that stand together today, for as long as they do."""
+    brief = design.brief
+    is_machine = np.zeros(len(design.boxes), bool)
+    is_machine[np.concatenate(brief.holders[:machines]).astype(np.int64)] = True
+    near, still = (gaps(at, at).max(axis=2) <= _WITHIN_REACH for at in (brief.today.today, design.boxes))
+    today = near & np.outer(is_machine, is_machine)
+    planned = today & still
+    for cell in design.cells:
+        planned[np.ix_(cell.members, cell.members)] = True
+    return float(brief.today.trips[~today].sum() - brief.planned.trips[~planned].sum())
 
 
 def _from_routings(plant: Plant, plan: Plan) -> dict[str, float]:

@@ -9,6 +9,7 @@ def option_words() -> dict[str, str]:
     return {
         "do nothing": _("Do nothing"),
         "pilot cell": _("Pilot cell"),
+        "paying cells": _("Cells that pay"),
         "whole conversion": _("Whole conversion"),
     }
 

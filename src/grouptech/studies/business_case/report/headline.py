@@ -4,7 +4,7 @@ from grouptech.core.messages import _, listing, ngettext, sentences
 from grouptech.report import Decision, KeyFigure
 from grouptech.studies.business_case.assumptions import ITEMS
 from grouptech.studies.business_case.case import Case
-from grouptech.studies.business_case.methods.projects import NOTHING, PILOT, WHOLE, Project
+from grouptech.studies.business_case.methods.projects import NOTHING, PILOT, SOME, WHOLE, Project
 from grouptech.studies.business_case.report.tables import obstacle
 
 
@@ -12,13 +12,21 @@ def advice(project: Project) -> str:
     if project.kind == NOTHING:
         return _("Do not convert.")
     if project.kind == PILOT:
-        return _("Build {cell} alone.", cell=project.cells[0])
+        return _("Build {cell} alone.", cell=project.label)
+    if project.kind == SOME:
+        return _("Convert in part: build {cells}, and leave the rest.", cells=project.label)
     return _("Convert: build all {count:g} cells.", count=project.changes.cells)
 
 
 def reason(case: Case) -> str:
     if not case.subject:
         return _("The routings form no cell that is worth building, so there is nothing to invest in.")
+    if (full := case.projects[0].outcome.overloaded) and not case.projects[case.subject].changes.allowed:
+        return _(
+            "Today's shop already overloads {names}, so no saving can be relied on. Check the hours, the times and "
+            "the demand, or add a machine, and ask again.",
+            names=listing(full),
+        )
     warning = ngettext(
         "This rests on {count} assumed figure.",
         "This rests on {count} assumed figures.",
@@ -29,12 +37,30 @@ def reason(case: Case) -> str:
         _verdict(case, case.subject),
         *(_rival(case, n) for n in others),
         warning if assumed_figures(case) else "",
+        _open_question(case),
     )
+
+
+def _open_question(case: Case) -> str:
+    """An ordinary value of a figure that nobody gave would turn the answer."""
+    assumptions = case.assumptions
+    for key, _value, _instead, distance in case.thresholds.values():
+        if (
+            distance < 1
+            and key in assumptions.assumed
+            and (assumptions.values[key] or not ITEMS[key].adds_up)
+        ):
+            return _(
+                'It could go the other way: give your own figure for "{item}".', item=_(ITEMS[key].title)
+            )
+    return ""
 
 
 def _named(case: Case, number: int) -> str:
     project = case.projects[number]
-    return _("{cell} alone", cell=project.cells[0]) if project.kind == PILOT else _("The whole conversion")
+    if project.kind == PILOT:
+        return _("{cell} alone", cell=project.label)
+    return _("The partial conversion") if project.kind == SOME else _("The whole conversion")
 
 
 def _verdict(case: Case, number: int) -> str:
@@ -82,17 +108,13 @@ def hinge(case: Case) -> str:
     if not case.switches:
         return _("No single figure of the assumptions changes the answer.")
     switch, assumptions = case.switches[0], case.assumptions
-    instead = case.projects[switch.instead]
+    kinds = {NOTHING: _("doing nothing"), SOME: _("the partial conversion"), WHOLE: _("the whole conversion")}
     facts = {
         "item": _(ITEMS[switch.key].title),
         "now": assumptions.spoken(switch.key),
         "source": _("assumed") if switch.key in assumptions.assumed else _("given"),
         "value": assumptions.spoken(switch.key, switch.value),
-        "instead": _("doing nothing")
-        if instead.kind == NOTHING
-        else _named(case, switch.instead)
-        if instead.kind == PILOT
-        else _("the whole conversion"),
+        "instead": kinds.get(case.projects[switch.instead].kind) or _named(case, switch.instead),
     }
     if switch.value > assumptions.values[switch.key]:
         first = _(
@@ -104,7 +126,7 @@ def hinge(case: Case) -> str:
         )
     if not (case.recommended and switch.instead and switch.key in case.thresholds):
         return first
-    value = assumptions.spoken(switch.key, case.thresholds[switch.key])
+    value = assumptions.spoken(switch.key, case.thresholds[switch.key].value)
     return sentences(
         first, _("{option} stops paying at {value}.", option=_named(case, case.subject), value=value)
     )
@@ -116,7 +138,7 @@ def _passengers(case: Case) -> str:
     if case.projects[case.recommended].kind != WHOLE or not 0 < len(losing) < len(case.pilots):
         return ""
     return _(
-        "These would not pay alone, so build them last, or try a plan without them: {cells}.",
+        "These would not pay alone, so build them last: {cells}.",
         cells=listing(losing),
     )
 
@@ -127,6 +149,8 @@ def assumed_figures(case: Case) -> list[str]:
         figures.append(
             f"{_('Setup saved within a family')} = {case.plant.model.assumptions.setup_saving:.0%}"
         )
+    if case.amount("stock_released", case.subject) and case.plant.overlaps_assumed:
+        figures.append(f"{_('Transfer batch')} = {_('a container')}")
     return figures
 
 
@@ -152,7 +176,8 @@ def uncounted(case: Case) -> str:
 
 def gaps(case: Case) -> list[str]:
     """What could not be measured."""
-    project, today = case.projects[case.subject], case.projects[0].outcome
+    project = case.projects[case.subject]
+    today = project.today
     change = project.outcome.change_from(today)
     found = {
         _(
@@ -164,6 +189,10 @@ def gaps(case: Case) -> list[str]:
         ): case.subject and not project.travel_known and not project.no_room,
         _("Without lot sizes or pieces to a container, no trips or kilometres are counted."): case.subject
         and case.plant.shop.trip_unit == "pieces",
+        _("Without pieces to a container, each lot is one trip, however large."): case.subject
+        and case.plant.shop.trip_unit == "lots",
+        _("Moves are taken to need no time. If lots wait to be moved, add --move-hours."): case.subject
+        and not case.plant.model.assumptions.move_hours,
         _("The change in lead time is within the simulation's chance, so no stock is counted."): case.subject
         and abs(change.mean) <= change.half,
     }
@@ -172,7 +201,7 @@ def gaps(case: Case) -> list[str]:
 
 def decision(case: Case) -> Decision:
     money, number, values = case.assumptions.money, case.subject, case.assumptions.values
-    years, project, today = case.payback(number), case.projects[number], case.projects[0].outcome
+    years, project, today = case.payback(number), case.projects[number], case.projects[number].today
     terms = _(
         "over {years:g} years at {rate}", years=values["years"], rate=case.assumptions.spoken("discount_rate")
     )
@@ -190,11 +219,10 @@ def decision(case: Case) -> Decision:
     change, lead_time = project.outcome.change_from(today), ""
     if number and abs(change.mean) > change.half:
         lead_time = _(
-            "Simulated, the mean lead time goes from {before:.1f} to {after:.1f} days (± {half:.1f}), "
+            "Simulated, the mean lead time goes from {before:.1f} to {after:.1f} days, "
             "and the busiest machine is {load:.0%} loaded.",
             before=today.lead_time.mean / 24,
             after=project.outcome.lead_time.mean / 24,
-            half=change.half / 24,
             load=project.outcome.peak_load,
         )
     trust = [hinge(case), assumed(case), _passengers(case), uncounted(case), lead_time, *gaps(case)]

@@ -8,7 +8,7 @@ import polars as pl
 from grouptech.core.messages import _, listing
 from grouptech.studies.business_case.assumptions import ITEMS
 from grouptech.studies.business_case.case import OPTIONS, Case
-from grouptech.studies.business_case.methods.projects import PILOT, Project, to_buy
+from grouptech.studies.business_case.methods.projects import Project, to_buy
 
 OUTLAYS = ("relocation", "lost_output", "purchases", "works", "reserve", "investment")
 SAVINGS = ("handling", "labour", "carrying", "rent", "other", "annual_saving")
@@ -45,7 +45,7 @@ def appraisal(case: Case, project: int) -> dict[str, float | None]:
 def options_table(case: Case) -> pl.DataFrame:
     return _frame(
         [
-            {"name": option_name(case, n), "cell": project.cells[0] if project.kind == PILOT else None}
+            {"name": option_name(case, n), "cell": project.label}
             | appraisal(case, n)
             | {"obstacle": obstacle(project)}
             for n in case.options
@@ -128,7 +128,7 @@ def sensitivity_table(case: Case) -> pl.DataFrame:
         [
             _item(case, switch.key)
             | {"break_even": switch.value, "instead": option_name(case, switch.instead)}
-            | {"zero_at": case.thresholds.get(switch.key, np.nan)}
+            | {"zero_at": case.thresholds[switch.key].value if switch.key in case.thresholds else np.nan}
             for switch in case.switches
         ]
     )

@@ -14,7 +14,7 @@ from grouptech.report.values import input_lines
 from grouptech.studies.business_case.assumptions import ITEMS
 from grouptech.studies.business_case.case import Case
 from grouptech.studies.business_case.methods.money import Changes
-from grouptech.studies.business_case.methods.projects import NOTHING, PILOT
+from grouptech.studies.business_case.methods.projects import PILOT
 from grouptech.studies.business_case.report import captions, headline, tables
 
 _WHOLE, _YEARS = "#,##0", "0.0"
@@ -156,9 +156,13 @@ class _Live:
                 f"MATCH({case.pilots.index(number) + 1},{self._row('rank')},0)" if is_pilot else number + 1
             )
             sheet.write(row, 0, title, self.book.style(bold=True, align="left"))
-            for column, key in [(1, "name")] * is_pilot + [*enumerate(keys, start=2)]:
+            for column, key in [(1, "name")] * bool(case.projects[number].label) + [
+                *enumerate(keys, start=2)
+            ]:
                 form = _YEARS if key == "payback_years" else _WHOLE
-                look = self.book.style(num_format=form, align="left" if key == "name" else "right")
+                look = self.book.style(
+                    num_format=form, align="left" if key == "name" else "right", text_wrap=True
+                )
                 sheet.write_formula(
                     row, column, f"INDEX({self._row(key)},{place})", look, self._value(key, number)
                 )
@@ -173,9 +177,7 @@ class _Live:
 
     def _name(self, number: int) -> str:
         project = self.case.projects[number]
-        if project.kind == PILOT:
-            return project.cells[0]
-        return _("Do nothing") if project.kind == NOTHING else _("Whole conversion")
+        return project.label or captions.option_words()[tables.option_name(self.case, number)]
 
     def _row(self, key: str) -> str:
         cells = xl_range_abs(self.rows[key], 1, self.rows[key], len(self.case.projects))

@@ -188,6 +188,10 @@ def _typed(sheet: Sheet) -> Table:
     if "area" in found and not found.keys() & {"name", "machine"} and found["area"] == sheet.headers[:1]:
         # "Area" also heads the names of areas.
         sheet = sheet.assign(name=sheet.headers[0])
+    if "name" not in found and [MACHINE.rank(h) is not None for h in found.get("machine", [])] == [True] * 2:
+        # An asset's number beside its work centre. The flows may use either.
+        name, machine = sorted(found["machine"], key=lambda header: -sheet.text(header).n_unique())
+        sheet = sheet.assign(name=name, machine=machine)
     if not has_sizes(sheet):
         needed = ["area"] * ("area" not in found and not {"width", "depth"} <= found.keys())
         needed += ["name"] * (not found.keys() & {"name", "machine"})
