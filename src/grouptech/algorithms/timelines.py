@@ -61,6 +61,18 @@ def _smaller_after(ranks: Ints) -> Ints:
     return counts
 
 
+@kernel
+def running_max(values: Floats, groups: Ints) -> Floats:
+    """Within each run of rows of one group. NaN stays, and is passed over."""
+    found, most = values.copy(), -np.inf
+    for row in range(len(values)):
+        if row and groups[row] != groups[row - 1]:
+            most = -np.inf
+        if not np.isnan(values[row]):
+            found[row] = most = max(most, values[row])
+    return found
+
+
 def spans(first: Ints, stop: Ints) -> tuple[Ints, Ints]:
     """For every number in each range from `first` to `stop`: which range it is in, and the number."""
     lengths = np.maximum(stop - first, 0)

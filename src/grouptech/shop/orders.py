@@ -96,7 +96,7 @@ MATERIAL_DATE = Role(
     "material_date",
     "material available, material available date, material availability date, material ready, material due, "
     "material eta, material arrival, materialtermin, 齐套日期, 到料日期, 物料到货日期, 预计到料日期",
-    keywords=r"\b(?:mat(?:erial|l)?s?|stock|parts)\b.*\b(?:avail|ready|eta\b|arriv|in\b)|齐套|到料",
+    keywords=r"\b(?:mat(?:erial|l)?s?|stock|parts)\b.*\b(?:avail|ready|eta\b|arriv|in\b)|齐套|到料|料到",
     kind="moment",
     required=False,
     unreadable="blank",

@@ -75,7 +75,7 @@ class Model:
     def forecast(self, traffic: Traffic, replay: Replay | None, seed: int) -> Forecast:
         history = traffic.history
         jobs = history.open_jobs
-        replays = replay_rounds(len(jobs)) if self.blend.weights.get("replay") else 0
+        replays = replay_count(len(jobs)) if self.blend.weights.get("replay") else 0
         with progress(_("Forecasting the open orders")):
             orders, by_method, earliest = self.ensemble.forecasts(traffic, replay, jobs, replays, seed)
         if replays and not traffic.routed.any():
@@ -114,9 +114,9 @@ def late_chances(hours: Floats, allowed: Floats) -> Floats:
     return np.select([np.isnan(allowed), allowed <= 0], [np.nan, 1.0], 1 - within).round(2)
 
 
-def replay_rounds(jobs: int) -> int:
-    """How often to play one replication for each level."""
-    return min(_REPLAY_ROUNDS, 1 + _REPLAYED_JOBS // (jobs + 1))
+def replay_count(jobs: int) -> int:
+    """Whole rounds of one replication for each level."""
+    return len(LEVELS) * min(_REPLAY_ROUNDS, 1 + _REPLAYED_JOBS // (jobs + 1))
 
 
 def _available(traffic: Traffic, ensemble: Ensemble, method: Method) -> list[str]:

@@ -13,7 +13,7 @@ from grouptech.shop.machines import TYPES
 from grouptech.shop.orders import ORDER_LOG, ORDERS
 from grouptech.shop.routings.reader import ROUTINGS
 from grouptech.shop.routings.times import TimeUnit
-from grouptech.studies.forecast.inputs.changes import WHAT_IF, read_scenarios, read_what_if, read_with_dates
+from grouptech.studies.forecast.inputs.changes import WHAT_IF, read_scenarios, read_what_if, with_dates
 from grouptech.studies.forecast.inputs.endings import Endings
 from grouptech.studies.forecast.inputs.enquiries import ENQUIRIES, enquired_parts, read_enquiries
 from grouptech.studies.forecast.inputs.history import History
@@ -29,7 +29,7 @@ from grouptech.studies.forecast.methods.replay.replay import Replay
 from grouptech.studies.forecast.model import Model
 from grouptech.studies.forecast.model_file import load_model, save_model
 from grouptech.studies.forecast.result import FinishDates, QuotedDates
-from grouptech.tables import TableSource, finish_reading, read_table
+from grouptech.tables import TableSource, finish_reading, read_sheet, read_table
 
 
 @study
@@ -144,7 +144,7 @@ def quote_dates(
         seed: Seed. The same seed gives the same forecast.
     """
     saved = None if model is None else load_model(model, "auto")
-    asked = read_with_dates(enquiries, ENQUIRIES, "enquiries", "wanted", "material_date")
+    asked = with_dates(read_sheet(enquiries, ENQUIRIES, "enquiries"), ENQUIRIES, "wanted", "material_date")
     sources = Sources(
         log, routings, orders, calendar, downtime, types, operators, as_of, done, holidays, copies, time_unit
     )

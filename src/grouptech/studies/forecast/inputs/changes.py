@@ -1,5 +1,6 @@
 """The what-if table: scenarios, each a list of changes to the weeks to come."""
 
+import re
 from collections.abc import Sequence
 from difflib import get_close_matches
 from typing import Any, Literal, NamedTuple
@@ -14,13 +15,21 @@ from grouptech.shop.event_log.columns import is_day
 from grouptech.studies.forecast.inputs.history import History
 from grouptech.studies.forecast.inputs.jobs import in_hours
 from grouptech.tables import Columns, Role, Table, TableSource, header_key, match_names, read_sheet
-from grouptech.tables.clues import is_open, says, unclaimed, which_column
+from grouptech.tables.clues import is_open, says, taken, unclaimed, which_column
+from grouptech.tables.sheet import Sheet
+from grouptech.tables.values.units import words_of
 from grouptech.tables.vocabulary import MACHINE, ORDER
 
 Action = Literal["expedite", "hold", "cancel", "down", "overtime", "add-machine"]
 
 WHAT_IF = Columns(
-    Role("scenario", "szenario, 方案, 情景, 场景", "what if, name, option", required=False, fill_down=True),
+    Role(
+        "scenario",
+        "scenario name, szenario, 方案, 方案名称, 情景, 场景",
+        "what if, name, option",
+        required=False,
+        fill_down=True,
+    ),
     Role("action", "aktion, maßnahme, 措施, 动作, 操作", "change, what, event", kind="text"),
     ORDER.optional(),
     Role("resource", f"machine, {MACHINE.headers}", MACHINE.weak, required=False),
@@ -30,19 +39,23 @@ WHAT_IF = Columns(
     Role("end", "to, until, end date, end time, bis, ende, 结束, 结束时间, 结束日期", "", "moment", False),
     sheet_names="what if, scenarios, szenarien, 方案, 假设",
 )
-ON_ORDERS = ("expedite", "hold", "cancel")
+_STOPS = ("hold", "cancel")
+ON_ORDERS = ("expedite", *_STOPS)
 _SPELLINGS: dict[Action, str] = {
-    "expedite": "rush, eilauftrag, 加急",
+    "expedite": "rush, eilauftrag, 加急, 插单",
     "hold": "on hold, sperren, 暂停, 挂起",
     "cancel": "cancelled, stornieren, 取消",
-    "down": "breakdown, machine down, maintenance, closed, shutdown, ausfall, 停机, 故障, 停工",
-    "overtime": "extra shift, überstunden, 加班",
-    "add-machine": "one more machine, extra machine, zusatzmaschine, 增加设备",
+    "down": "breakdown, machine down, machine breakdown, maintenance, closed, shutdown, ausfall, 停机, 故障, 停工, "
+    "设备故障, 设备停机, 检修",
+    "overtime": "extra shift, saturday, saturday shift, überstunden, 加班, 周六加班, 周末加班",
+    "add-machine": "add a machine, one more machine, extra machine, zusatzmaschine, 增加设备, 新增设备, 加设备",
 }
 _ACTIONS = {
     header_key(word): name for name, words in _SPELLINGS.items() for word in [name, *words.split(",")]
 }
 _WHOLE_SHOP = ("all", "shop", "wholeshop", "allmachines", "alle", "全厂", "全部", "全车间")
+_LENGTH = r"\b(?:hours|hrs|days|weeks|shifts|duration|lead ?time|dauer|stunden|tage)\b|小时|时长|[天周班]数|周期|提前期"
+_COUNT = r"\b(?:qty|quantity|count|copies|machines|anzahl)\b|台数|数量"
 _MOST_SCENARIOS, _MOST_CHANGES = 200, 5000
 
 
@@ -58,25 +71,63 @@ class Change(NamedTuple):
     """Overtime in the usual shifts of each day."""
 
 
-def read_with_dates(source: TableSource, columns: Columns, name: str, *dates: str) -> Table:
-    """A column of dates under an unknown header would change the answer, so it is asked about."""
-    sheet = read_sheet(source, columns, name)
+def with_dates(sheet: Sheet, columns: Columns, *dates: str) -> Table:
+    """A column of dates under an unknown header would change the answer, so it is asked about.
+
+    So would a length of time, but that could be in working or in calendar time, and count from several moments.
+    """
     free = [
         header for header in unclaimed(sheet, columns) if is_day(sheet, header) and not says(header, "record")
     ]
     for role in dates:
         if free and sheet.has(columns) and is_open(sheet, columns, role):
             raise which_column(sheet, role, free)
-    return sheet.typed(columns)
+    table = sheet.typed(columns)
+    # Beside the date that it leads to, a length of time tells nothing more.
+    undated = table.frame.filter(pl.col(dates[-1]).is_null()) if dates[-1] in table else table.frame
+    for header, row in _amounts(sheet, columns, _LENGTH, undated["row"]):
+        problem = _(
+            '"{header}" gives a length of time, but only dates are read. Give the date in a column "{role}".',
+            header=header,
+            role=dates[-1],
+        )
+        raise table.error(problem, row)
+    return table
+
+
+def _amounts(
+    sheet: Sheet, columns: Columns, words: str, rows: pl.Series, plain: str = "0"
+) -> list[tuple[str, int]]:
+    """Each unread column with one of the `words`, and each of the `rows` where it has a number other than `plain`."""
+    found = []
+    for header in unclaimed(sheet, columns):
+        if re.search(words, words_of(header)):
+            cells = sheet.text(header)
+            telling = cells.str.contains(r"\d") & ~cells.str.contains(rf"^{plain}(?:[.,]0*)?$")
+            found += [(header, row) for row in sheet.rows.filter(telling & sheet.rows.is_in(rows.implode()))]
+    return found
 
 
 def read_what_if(source: TableSource) -> Table:
-    table = read_with_dates(source, WHAT_IF, "what_if", "start", "end")
+    table = with_dates(_with_action(read_sheet(source, WHAT_IF, "what_if")), WHAT_IF, "start", "end")
     sheet = table.sheet
-    free = [header for header in unclaimed(sheet, WHAT_IF) if not says(header, "aside", "person")]
+    adding = [_ACTIONS.get(header_key(word or "")) == "add-machine" for word in table.frame["action"]]
+    for header, row in _amounts(sheet, WHAT_IF, _COUNT, table.frame["row"].filter(adding), "1"):
+        problem = _('"{header}" is not read: a row adds one machine. Give a row for each.', header=header)
+        raise table.error(problem, row)
+    free = [header for header in unclaimed(sheet, WHAT_IF) if not says(header, "aside", "person", "amount")]
     if free and table.frame.height > 1 and is_open(sheet, WHAT_IF, "scenario"):
         raise which_column(sheet, "scenario", free)
     return table
+
+
+def _with_action(sheet: Sheet) -> Sheet:
+    """Under any header, the one column that holds nothing but actions."""
+    if not is_open(sheet, WHAT_IF, "action"):
+        return sheet
+    free = unclaimed(sheet, WHAT_IF)
+    found = [header for header in free if all(header_key(word) in _ACTIONS for word in sheet.sample(header))]
+    return taken(sheet, action=found[0]) if len(found) == 1 else sheet
 
 
 def read_scenarios(table: Table | None, expedite: Sequence[str], history: History) -> dict[str, list[Change]]:
@@ -146,6 +197,7 @@ def _scenarios(table: Table, history: History) -> dict[str, list[Change]]:
             scenarios.setdefault(row["scenario"] or _("What if"), []),
         )
         if change.end > change.start:
+            _require_one_wait(table, row["row"], change, changes, history)
             changes.append(change)
         else:
             over.append(row["row"])
@@ -158,6 +210,21 @@ def _scenarios(table: Table, history: History) -> dict[str, list[Change]]:
             )
         )
     return scenarios
+
+
+def _require_one_wait(table: Table, row: int, new: Change, others: list[Change], history: History) -> None:
+    """The replay stops an order once, so it would lose the work between two stops."""
+    if new.action not in _STOPS:
+        return
+    ready = history.ready[(history.jobs["order"] == new.order).to_numpy()].max()
+    waits = [(c.start, c.end) for c in [*others, new] if c.order == new.order and c.action in _STOPS]
+    starts, ends = np.sort(waits + [(history.now, ready)] * bool(ready > history.now), axis=0).T
+    if (starts[1:] > ends[:-1]).any():
+        problem = _(
+            "{order} already waits at another time. In one scenario, an order can be stopped only once.",
+            order=new.order,
+        )
+        raise table.error(problem, row, "start")
 
 
 def _is_bare(table: Table, frame: pl.DataFrame, role: str) -> pl.Series:
@@ -205,6 +272,12 @@ def _change(table: Table, row: dict[str, Any], history: History) -> Change:
     includes_day = whole_days or (row["end_is_day"] and action in ("down", "add-machine"))
     if includes_day or (action == "overtime" and end < start):
         end += DAY
+    if action == "overtime" and not whole_days and end - start > DAY:
+        note(
+            _(
+                "Overtime over several days runs through the nights too. For evenings, give a row for each day."
+            )
+        )
     start = history.now if start is None else max(start, history.now)
     end = np.inf if end is None else min(end, history.now + 50 * YEAR)
     return Change(action, start, end, order, resource, whole_days)

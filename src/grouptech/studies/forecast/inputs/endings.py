@@ -9,7 +9,7 @@ import polars as pl
 from grouptech.core.errors import InputError
 from grouptech.core.messages import _, listing, ngettext, note
 from grouptech.shop.clock import DAY, SECOND, WEEK
-from grouptech.studies.forecast.inputs.history import History
+from grouptech.studies.forecast.inputs.history import History, highest_so_far
 from grouptech.studies.forecast.inputs.last_operations import (
     SURE,
     by_usual_last_operation,
@@ -127,7 +127,7 @@ def _dated_last(runs: pl.DataFrame) -> pl.DataFrame:
 def _with_shares(runs: pl.DataFrame, now: float) -> pl.DataFrame:
     """Add `share`, `gap` until the job's next run, `idle` until now, and `whole`: the operation is over."""
     job, completed = pl.col("job"), pl.col("completed")
-    busy_until = pl.col("end").cum_max().over("job")
+    busy_until = pl.lit(highest_so_far(runs, pl.col("end")))
     runs = runs.with_columns(
         gap=pl.when(job.shift(-1) == job).then((pl.col("begun").shift(-1) - busy_until).clip(0).fill_null(0)),
         idle=now - busy_until,

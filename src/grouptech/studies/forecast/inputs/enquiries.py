@@ -20,12 +20,16 @@ ENQUIRIES = Columns(
     ORDERED_PART.but(required=True),
     ORDER_QUANTITY.but(required=True, unreadable="stop"),
     Role(
-        "like", "similar to, similar part, like part, based on, wie, 类似, 类似零件, 参照零件", required=False
+        "like",
+        "similar to, similar part, like part, based on, wie, 类似, 类似零件, 参照零件",
+        keywords=r"\bsimilar|\bähnlich|类似|相似|参[照考].*[件品料]",
+        required=False,
     ),
     MATERIAL_DATE.but(unreadable="stop"),
     DUE.but(
         name="wanted",
         headers=f"wanted by, wanted date, wunschtermin, 期望交期, due, {DUE.headers}",
+        keywords=rf"{DUE.keywords}|\bwant",
         unreadable="stop",
     ),
     sheet_names="enquiries, inquiries, rfq, anfragen, 询价",

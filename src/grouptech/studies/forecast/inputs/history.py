@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from grouptech.algorithms.timelines import running_max
 from grouptech.core.arrays import Flags, Floats, Ints
 from grouptech.core.messages import _
 from grouptech.shop.clock import SECOND, WEEK, Clock
@@ -140,7 +141,7 @@ class History:
     @cached_property
     def pauses(self) -> pl.DataFrame:
         """For each run: `job, operation, share`, when the job was last `seen`, and the `pause` until its next."""
-        seen, job = pl.coalesce("end", "begun").cum_max().over("job"), pl.col("job")
+        seen, job = pl.lit(highest_so_far(self.runs, pl.coalesce("end", "begun"))), pl.col("job")
         pause = pl.when(job.shift(-1) == job).then((pl.col("begun").shift(-1) - seen).clip(0))
         return self.runs.select("job", "operation", "share", seen=seen, pause=pause)
 
@@ -178,6 +179,18 @@ class History:
         """No date is given further ahead than this many hours: the log says nothing about longer waits."""
         first, last = (float(self.jobs["release"][row]) for row in (0, -1))
         return max(3 * (self.now - min(self.since, first)), 26 * WEEK) + max(last - self.now, 0)
+
+
+def highest_so_far(rows: pl.DataFrame, values: pl.Expr, by: str = "job") -> pl.Series:
+    """`cum_max().over(by)` for rows that are sorted by it. Polars is slow with many small groups."""
+    columns = rows.select(values.cast(pl.Float64).alias("values"), pl.col(by).cast(pl.Int64))
+    return pl.Series(running_max(*(column.to_numpy(writable=True) for column in columns)), nan_to_null=True)
+
+
+def as_codes(names: pl.Series) -> pl.Series:
+    """A number from 1 for each name, and 0 for none. A dense rank would sort all the text."""
+    known = pl.Enum(names.drop_nulls().unique(maintain_order=True))
+    return (names.cast(known).to_physical().cast(pl.Int64) + 1).fill_null(0)
 
 
 def machine_names(runs: pl.DataFrame, steps: pl.DataFrame, groups: dict[str, str]) -> pl.Series:

@@ -32,7 +32,8 @@ def by_usual_last_operation(
     runs: pl.DataFrame, now: float, known: Mapping[str, float]
 ) -> tuple[pl.DataFrame, dict[str, float]]:
     """The `job, end` of the jobs that are more likely over than paused, and the usual last operations."""
-    runs = runs.with_columns(final=pl.col("gap").is_null(), end=now - pl.col("idle"))
+    needed = ("job", "part", "operation", "marker", "whole", "begun", "gap", "idle")
+    runs = runs.select(*needed, final=pl.col("gap").is_null(), end=now - pl.col("idle"))
     whole = runs.filter("whole", ~pl.col("marker") | ~pl.col("job").is_first_distinct())
     # Only rows old enough for a next one to have come show whether anything follows them.
     long_pause = min(long_pause_of(runs), (now - runs["begun"].to_numpy().min()) / 2)
@@ -104,5 +105,6 @@ def _share_longer(pauses: pl.DataFrame, last: pl.DataFrame) -> Floats:
 def ended_for_sure(runs: pl.DataFrame, usual: Mapping[str, float]) -> pl.Series:
     """The jobs that have come through an operation which nearly always ends orders, and has ended many."""
     last = [name for name, rate in usual.items() if rate > _NEARLY_ALWAYS]
+    runs = runs.select("job", "operation", "whole")
     through = runs.filter("whole", pl.col("operation").is_in(last), ~pl.col("job").is_first_distinct())
     return through.filter(pl.len().over("operation") >= SURE)["job"]

@@ -11,7 +11,7 @@ from grouptech.core.kernels import kernel
 from grouptech.core.messages import _, listing, note
 from grouptech.shop.event_log import OPERATION
 from grouptech.shop.routings.reader import Routings
-from grouptech.studies.forecast.inputs.history import History
+from grouptech.studies.forecast.inputs.history import History, as_codes
 from grouptech.tables import Columns, match_names
 from grouptech.tables.values.names import name_key
 
@@ -257,7 +257,7 @@ def _walked(
     run_keys: pl.Series,
     numbered: pl.Series,
 ) -> Ints:
-    codes = pl.concat([step_keys, run_keys]).rank("dense").fill_null(0).to_numpy().astype(np.int64)
+    codes = as_codes(pl.concat([step_keys, run_keys])).to_numpy(writable=True)
     first, stop = route_bounds(steps, jobs)
     found = numbered.cast(pl.Int64).fill_null(-1).to_numpy().copy()
     marker = runs["marker"].to_numpy()

@@ -8,12 +8,10 @@ from numpy.random import Generator
 
 from grouptech.core.arrays import Flags, Floats, Ints
 from grouptech.studies.forecast.inputs.history import History
-from grouptech.studies.forecast.methods.ensemble import LEAST_FINISHED, MIDDLE, Ensemble, Method
+from grouptech.studies.forecast.methods.ensemble import LEAST_FINISHED, LEVELS, MIDDLE, Ensemble, Method
 from grouptech.studies.forecast.methods.observed.traffic import Traffic
 from grouptech.studies.forecast.methods.replay.replay import Replay
 
-_FOLDS = 3
-_MOMENTS = 3
 _MOST_ORDERS = 1000
 _NUMBERS = ("fold", "moment", "actual", "watched", "plain", "earliest")
 
@@ -72,7 +70,13 @@ def fold_moments(history: History) -> list[Floats]:
     reach = max(12 * lead, history.now - finishes[-min(len(finishes), 1000)])
     first = max(history.now - min(reach, 0.6 * span), finishes[LEAST_FINISHED])
     last = history.now - min(lead, (history.now - first) / 4)
-    return np.split(np.linspace(first, last, _FOLDS * _MOMENTS), _FOLDS) if first < last else []
+    folds = 2 if _is_large(history) else 3
+    return np.split(np.linspace(first, last, folds * folds), folds) if first < last else []
+
+
+def _is_large(history: History) -> bool:
+    """Each moment gives so many cases that fewer moments and replays tell as much."""
+    return len(history.open_jobs) > _MOST_ORDERS
 
 
 def run_fold(whole: Traffic, method: Method, moments: Floats, rng: Generator) -> tuple[Ensemble, list[Cases]]:
@@ -82,7 +86,7 @@ def run_fold(whole: Traffic, method: Method, moments: Floats, rng: Generator) ->
     for moment in moments:
         traffic = traffic if moment == moments[0] else whole.at(moment)
         if len(jobs := _some_open_jobs(traffic.history, rng)):
-            replays = int(method in ("auto", "replay"))
+            replays = (method in ("auto", "replay")) * len(LEVELS) // (2 if _is_large(whole.history) else 1)
             orders, by_method, earliest = ensemble.forecasts(
                 traffic, Replay.of(traffic), jobs, replays, int(rng.integers(2**31))
             )

@@ -65,7 +65,7 @@ class Ensemble:
     def forecasts(
         self, traffic: Traffic, replay: Replay | None, jobs: Ints, replays: int, seed: int
     ) -> Forecasts:
-        """For the orders of some open `jobs`. `replays` counts rounds of one replay for each level."""
+        """For the orders of some open `jobs`. The shop is played `replays` times."""
         names = traffic.history.jobs["order"].gather(jobs)
         if not len(jobs):
             return Forecasts(names, {"median": np.empty((0, len(LEVELS)))}, np.empty((0, len(LEVELS))))
@@ -75,9 +75,11 @@ class Ensemble:
         shuffled = np.random.default_rng(seed).random((len(jobs), len(LEVELS))).argsort(axis=1)
         draws = {name: np.take_along_axis(hours, shuffled, axis=1) for name, hours in found.items()}
         if replays and replay:
-            played = replay.hours(jobs, replays * len(LEVELS), seed)
+            played = replay.hours(jobs, replays, seed)
             otherwise = next(draws[name] for name in ("consensus", "hazard", "median") if name in draws)
-            draws["replay"] = np.where(np.isnan(played), np.tile(otherwise, replays), played)
+            draws["replay"] = np.where(
+                np.isnan(played), otherwise.take(np.arange(replays), axis=1, mode="wrap"), played
+            )
         owner = owners(names)
         by_method = {
             name: np.quantile(last_part(hours, owner), LEVELS, axis=1, method="weibull").T

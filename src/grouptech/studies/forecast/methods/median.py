@@ -35,12 +35,11 @@ class MedianByOperation:
         history, week = traffic.history, traffic.shifts.usual_week
         names, clock, job = Vocabulary.of(history), traffic.shifts.shop, pl.col("job")
         count = 2 * (len(names.operation) + 2)
-        events = events_of(history, names).with_columns(
+        events = events_of(history, names, np.flatnonzero(history.whole)).with_columns(
             finish=pl.lit(history.finishes).gather(job),
             next=pl.when(job.shift(-1) == job).then(pl.col("time").shift(-1)),
         )
         events = events.filter(
-            pl.lit(history.whole).gather(job),
             pl.col("time").is_between(history.since, history.now),
             pl.col("time") < pl.col("finish"),
         ).sort("time", maintain_order=True)

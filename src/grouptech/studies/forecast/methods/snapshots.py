@@ -115,7 +115,7 @@ def _spread(weights: Floats, count: int, rng: Generator) -> Ints:
 
 def describe(history: History, names: Vocabulary, jobs: Ints, moments: Floats) -> dict[str, Floats]:
     """The features of each job at its moment. NOMINAL ones are codes; NaN is unknown."""
-    events = events_of(history, names)
+    events = events_of(history, names, jobs)
     at = {column.name: column.to_numpy() for column in events}
     first = np.searchsorted(at["job"], jobs)
     row = np.maximum(
@@ -158,11 +158,13 @@ def _codes(column: pl.Series, known: list[str]) -> pl.Series:
     return column.replace_strict(known, range(len(known)), default=len(known), return_dtype=pl.Float64)
 
 
-def events_of(history: History, names: Vocabulary) -> pl.DataFrame:
-    """Releases, starts and ends by job and time, each with what was known once it had happened."""
-    runs = history.runs.with_row_index("run").with_columns(
-        operation=_codes(history.runs["operation"], names.operation),
-        resource=_codes(history.runs["resource"], names.resource),
+def events_of(history: History, names: Vocabulary, jobs: Ints) -> pl.DataFrame:
+    """Releases, starts and ends of some jobs, by job and time, each with what was known once it had happened."""
+    asked = pl.lit(np.bincount(jobs, minlength=history.jobs.height) > 0).gather("job")
+    runs = history.runs.with_row_index("run").filter(asked)
+    runs = runs.with_columns(
+        operation=_codes(runs["operation"], names.operation),
+        resource=_codes(runs["resource"], names.resource),
     )
     common = ("job", "run", "operation", "resource")
     ends = runs.drop_nulls("end").select(
@@ -170,7 +172,7 @@ def events_of(history: History, names: Vocabulary) -> pl.DataFrame:
     )
     under_way = (pl.col("start") < pl.col("end").fill_null(np.inf)) & history.shows_running
     starts = runs.filter(under_way).select(*common, time="start", running=1.0)
-    releases = history.jobs.select(job=pl.int_range(pl.len()), time="release", running=0.0)
+    releases = history.jobs.select(job=pl.int_range(pl.len()), time="release", running=0.0).filter(asked)
     events = pl.concat([releases, starts, ends], how="diagonal").sort(
         "job", "time", "run", maintain_order=True
     )

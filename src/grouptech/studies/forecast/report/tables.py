@@ -14,7 +14,7 @@ def machine_tables(state: ShopState, trials: Trials, orders: pl.DataFrame) -> di
     tables, traffic = {"machines": _machines(state)}, state.traffic
     if trials.replay is None or not len(trials.replay.queued.jobs):
         return tables
-    work, history = coming_work(traffic, trials.replay.queued, trials.seed), traffic.history
+    work, history = coming_work(traffic, trials.replay.queued, trials.samples, trials.seed), traffic.history
     if work.is_empty():
         return tables
     machine, moments = pl.lit(pl.Series(traffic.names)).gather("station"), history.clock.moments

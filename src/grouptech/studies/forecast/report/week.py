@@ -235,8 +235,9 @@ def week_sentences(tables: Tables) -> list[str]:
         found.append(_("{name}: {effect}.", name=row["name"], effect=effect(row)))
     if "remedies" in tables:
         rows = tables["remedies"].to_dicts()
+        at_hand = [row for row in rows if row["action"] != "add-machine"]
         free = [row for row in rows if row["action"] in ON_ORDERS]
-        best = rows[:1] + [row for row in free[:1] if row is not rows[0]]
+        best = {row["name"]: row for row in [*at_hand[:1], *rows[:1], *free[:1]]}.values()
         found += [_("{name}: {effect}.", name=row["name"], effect=effect(row)) for row in best] or [
             _("No remedy that was tried helps.")
         ]

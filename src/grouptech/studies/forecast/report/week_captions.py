@@ -134,13 +134,15 @@ def _scores() -> dict[str, Label]:
     }
     about = _(
         "A date is judged once it has passed or its order has finished. "
-        "Half of the forecast finishes should be kept, and 9 in 10 of the latest."
+        "Of the dates that have passed, half of the forecast finishes should be kept, and 9 in 10 of the latest."
     )
     return {
         "scorecard": Label(_("How the previous dates held"), about=about),
         "dates": Label(_("Dates"), words=kinds),
         "judged": Label(_("Judged")),
         "kept": Label(_("Kept"), "percent"),
+        "passed": Label(_("Dates passed"), technical=True),
+        "kept_of_passed": Label(_("Kept, of those passed"), "percent"),
         "bias_days": Label(_("Finished later by (days)"), "hundredths"),
         "error_days": Label(_("Mean error (days)"), "hundredths"),
         "missed_lates": Label(_("Late without warning")),

@@ -3,9 +3,10 @@
 import polars as pl
 
 from grouptech.studies.forecast.methods.observed.stalls import stalls
-from grouptech.studies.forecast.methods.observed.traffic import Traffic
+from grouptech.studies.forecast.methods.observed.traffic import Traffic, remembered
 
 
+@remembered
 def positions(traffic: Traffic) -> pl.DataFrame:
     """One row for each open job.
 

@@ -13,6 +13,7 @@ from grouptech.studies.forecast.inputs.history import History
 
 _SLOT = 0.25
 _SLOTS = round(WEEK / _SLOT)
+_WEEK_SLOTS = np.arange(_SLOTS)
 _STRAY_RATE = 0.02
 _SWITCH_COST = 5.0
 _FEW, _BUSY = 30, 200
@@ -35,7 +36,8 @@ class Shifts:
             self.last,
         )
         self._recent = max(history.now - _RECENT_WEEKS * WEEK, history.since - SECOND)
-        events = work_events(history.runs.filter(~pl.col("marker")))
+        work = history.runs.select("start", "end").filter(~history.runs["marker"])
+        events = work_events(*(edge.to_numpy() for edge in work))
         self._events = events[events >= history.since]
         self._pattern = _open_slots(events[events > self._recent], np.ones(_SLOTS, bool))
         self.shop = self.of([], self._events)
@@ -47,7 +49,10 @@ class Shifts:
         if stated and names and not calendar.named.intersection(names):
             return self.shop
         own = bool(names) and len(recent) >= _BUSY
-        week = calendar.weekly(_own_slots(recent, self._pattern) if own else self._pattern)
+        slots = _own_slots(recent, self._pattern) if own else self._pattern
+        if names and not self.given and np.array_equal(slots, self._pattern):
+            return self.shop
+        week = calendar.weekly(slots)
         if stated:
             planned = calendar.of(names, week)
             return (
@@ -97,9 +102,9 @@ class Shifts:
         return self.calendar.hours(self.calendar.weekly(week))
 
 
-def work_events(runs: pl.DataFrame) -> Floats:
+def work_events(start: Floats, end: Floats) -> Floats:
     """Moments at which someone was at work. A run itself may span a night."""
-    events = np.concatenate([runs["start"].to_numpy() + SECOND, runs["end"].to_numpy() - SECOND])
+    events = np.concatenate([start + SECOND, end - SECOND])
     return np.sort(events[~np.isnan(events)])
 
 
@@ -110,7 +115,7 @@ def _open_slots(events: Floats, allowed: Flags) -> Flags:
     # Jobs that all start with the shift count once, or they would make the rest of it look silent.
     slots = np.unique((events // _SLOT).astype(np.int64))
     counts = np.bincount(slots % _SLOTS, minlength=_SLOTS)
-    passed = np.bincount(np.arange(slots[0], slots[-1] + 1) % _SLOTS, minlength=_SLOTS) * allowed
+    passed = ((slots[-1] - _WEEK_SLOTS) // _SLOTS - (slots[0] - 1 - _WEEK_SLOTS) // _SLOTS) * allowed
     counts, pattern = counts * allowed, allowed.copy()
     for _round in range(3):
         rate = min(counts[pattern].sum() / max(int(passed[pattern].sum()), 1), 0.5)

@@ -22,7 +22,7 @@ class ShopState:
         self._waits = {column.name: column.to_numpy() for column in traffic.waits}
         self._bound = {name: values[self._waits["step"] >= 0] for name, values in self._waits.items()}
 
-    @cached_property
+    @property
     def habits(self) -> Habits:
         return observed_habits(self.traffic)
 

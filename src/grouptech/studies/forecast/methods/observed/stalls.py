@@ -6,7 +6,8 @@ import polars as pl
 from grouptech.algorithms.timelines import overtakes
 from grouptech.core.arrays import Flags, Floats
 from grouptech.shop.clock import DAY, WEEK
-from grouptech.studies.forecast.methods.observed.traffic import Traffic
+from grouptech.studies.forecast.inputs.history import as_codes, highest_so_far
+from grouptech.studies.forecast.methods.observed.traffic import Traffic, remembered
 
 _LEAST_PAUSES = 20
 _LEAST_OVERTAKES = 3
@@ -14,6 +15,7 @@ _ODDS = 10
 """Against ever moving again, for a job to count as left behind."""
 
 
+@remembered
 def stalls(traffic: Traffic) -> pl.DataFrame:
     """For each open job: `job, idle` hours, `left_behind` and `stalled`."""
     now, stays = traffic.history.now, _stays(traffic)
@@ -58,9 +60,14 @@ def _stays(traffic: Traffic) -> pl.DataFrame:
     """Each run and each pause as `job, place, running, begin, end`. An unfinished job's last one has no end.
 
     A run's place is its resource. A pause's is the next station, or without a route the last operation.
+    The three kinds are numbered in turn.
     """
     history, job = traffic.history, pl.col("job")
     runs = history.runs.select("job", "operation", "resource", "step", "start", "begun", "end", "marker")
+    runs = runs.with_columns(
+        operation=as_codes(runs["operation"]),
+        resource=as_codes(runs["resource"].fill_null(runs["operation"])),
+    )
     releases = history.jobs.select(job=pl.int_range(pl.len()), end="release", step=pl.lit(traffic.first - 1))
     rows = pl.concat([releases, runs.with_columns(pl.col("step").replace(-1, None))], how="diagonal")
     rows = rows.sort("job", maintain_order=True).with_columns(pl.col("step").forward_fill())
@@ -78,24 +85,22 @@ def _stays(traffic: Traffic) -> pl.DataFrame:
     )
     pauses = rows.select(
         "job",
-        place=pl.coalesce(station.cast(pl.String), "after " + pl.col("operation"), pl.lit("released")),
+        place=pl.coalesce(3 * (station + 1), 3 * pl.col("operation").fill_null(0) + 1),
         running=False,
         begin=pl.when(~last | pl.col("end").is_not_null()).then(
-            pl.coalesce("end", "begun").cum_max().over(job)
+            highest_so_far(rows, pl.coalesce("end", "begun"))
         ),
         end=pl.when(~last).then(pl.col("begun").shift(-1)).when(going).then(np.inf),
     )
     work = rows.select(
         "job",
-        place="at " + pl.coalesce("resource", "operation"),
+        place=3 * pl.col("resource") + 2,
         running=True,
         begin=pl.when(~pl.col("marker") | pl.col("end").is_null()).then("start"),
         end=pl.col("end").fill_null(pl.when(last & going).then(np.inf)),
     )
     stays = pl.concat([pauses, work]).drop_nulls(["begin", "end"])
-    return stays.with_columns(
-        pl.col("place").rank("dense").cast(pl.Int64), end=pl.max_horizontal("begin", "end")
-    )
+    return stays.with_columns(end=pl.max_horizontal("begin", "end"))
 
 
 def _seldom_ends(lengths: Floats, over: Flags) -> Flags:

@@ -1,7 +1,10 @@
 """How jobs moved through the shop: their visits to its stations, and the waits in between."""
 
 from collections import Counter
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, wraps
+from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import polars as pl
@@ -12,7 +15,7 @@ from grouptech.shop.clock import SECOND
 from grouptech.shop.crews import Staffing, staffed
 from grouptech.shop.model import Station
 from grouptech.shop.working_hours import ALWAYS, NO_PERIODS, Hours, Periods, without
-from grouptech.studies.forecast.inputs.history import History
+from grouptech.studies.forecast.inputs.history import History, as_codes, highest_so_far
 from grouptech.studies.forecast.inputs.routes import route_bounds, with_learnt_routes
 from grouptech.studies.forecast.methods.observed.run_times import RunTimes
 from grouptech.studies.forecast.methods.observed.shifts import Shifts, work_events
@@ -20,6 +23,7 @@ from grouptech.studies.forecast.methods.observed.shifts import Shifts, work_even
 _MOST_UNROUTED = 200
 _MINUTE = 1 / 60
 _SHARED_TIME = 0.15
+Finding = TypeVar("Finding")
 
 
 class Traffic:
@@ -88,18 +92,24 @@ class Traffic:
     @cached_property
     def hours(self) -> list[Hours]:
         hours = [ALWAYS if outside else self.shifts.shop for outside in self.outside]
-        times = self._runs.select("start", "end")
+        start, end = (self._runs[edge].to_numpy() for edge in ("start", "end"))
         for station, rows in enumerate(rows_by_group(self._runs["station"].to_numpy(), len(hours))):
             if not self.outside[station] and (station < self._routed_stations or self.shifts.given):
-                hours[station] = self.shifts.of(self._members[station], work_events(times[rows]))
+                hours[station] = self.shifts.of(self._members[station], work_events(start[rows], end[rows]))
         return hours
 
     def worked(self, stations: Ints, moments: Floats) -> Floats:
         """Each moment on the working clock of its station."""
-        readings = np.empty(len(moments))
-        for hours, rows in zip(self.hours, rows_by_group(stations, len(self.names)), strict=True):
+        readings, (clocks, clock_of) = np.empty(len(moments)), self._clocks
+        for hours, rows in zip(clocks, rows_by_group(clock_of[stations], len(clocks)), strict=True):
             readings[rows] = hours.worked(moments[rows])
         return readings
+
+    @cached_property
+    def _clocks(self) -> tuple[list[Hours], Ints]:
+        """The distinct hours, and which of them each station keeps."""
+        _ids, first, which = np.unique([*map(id, self.hours)], return_index=True, return_inverse=True)
+        return [self.hours[station] for station in first], which
 
     def _given_copies(self, station: int) -> int:
         return next(
@@ -119,7 +129,7 @@ class Traffic:
         runs = self._runs.with_columns(
             end=end, release=self.history.jobs["release"].gather(self._runs["job"])
         )
-        ready = pl.when(follows).then(pl.col("end").cum_max().over("job").shift()).otherwise("release")
+        ready = pl.when(follows).then(highest_so_far(runs, pl.col("end")).shift()).otherwise("release")
         runs = runs.with_columns(ready=pl.min_horizontal(ready, "begun"))
         runs = self._in_turn(runs.with_columns(start=self._starts(runs)))
         station, now = runs["station"].to_numpy(), self.history.now
@@ -131,12 +141,12 @@ class Traffic:
         unbroken = (pl.col("began") - pl.col("ended").shift() < 10 * _MINUTE) | (
             pl.col("share").shift() < 0.9
         )
-        reached = pl.when(follows).then(step.cum_max().over("job").shift()).otherwise(-1)
+        reached = pl.when(follows).then(highest_so_far(runs, step).shift()).otherwise(-1)
         runs = runs.with_columns(
             regular=step > reached, visit=(~(same_place & unbroken).fill_null(False)).cum_sum()
         )
         fresh = pl.max_horizontal(
-            "began", pl.when(same_place).then(pl.col("ended").cum_max().over("visit").shift())
+            "began", pl.when(same_place).then(highest_so_far(runs, pl.col("ended"), "visit").shift())
         )
         return runs.with_columns(began=fresh, work=(pl.col("ended") - fresh).clip(0))
 
@@ -174,13 +184,13 @@ class Traffic:
         There, a run starts no sooner than the one before it ends.
         """
         over, start, end = pl.col("end").is_finite(), pl.col("start"), pl.col("end")
-        resource = pl.col("resource").fill_null("").rank("dense").cast(pl.Int64)
+        resource = as_codes(runs["resource"])
         units = runs.select(
             "job",
             "station",
             "start",
             "end",
-            unit=(resource * len(self.names) + pl.col("station")).rank("dense"),
+            unit=(pl.col("station") + resource * len(self.names)).rank("dense"),
         )
         again = (pl.col("job") == pl.col("job").shift()) & (pl.col("unit") == pl.col("unit").shift())
         closed = units.filter(over).with_columns(
@@ -336,3 +346,16 @@ class Traffic:
         return frame[np.repeat(np.arange(len(station)), copies.clip(1))].filter(
             pl.col("station") < len(self.names) - 1
         )
+
+
+def remembered(function: Callable[[Traffic], Finding]) -> Callable[[Traffic], Finding]:
+    """Work it out once for each traffic, and forget it with that."""
+    found: WeakKeyDictionary[Traffic, Finding] = WeakKeyDictionary()
+
+    @wraps(function)
+    def once(traffic: Traffic) -> Finding:
+        if traffic not in found:
+            found[traffic] = function(traffic)
+        return found[traffic]
+
+    return once

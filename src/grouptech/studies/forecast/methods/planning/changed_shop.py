@@ -73,7 +73,7 @@ class ChangedShop:
             if change.action == "expedite":
                 jobs.rush_from[rows] = np.minimum(jobs.rush_from[rows], change.start)
             elif change.action in ON_ORDERS:
-                # The engine knows one hold for each job, so several run into one.
+                # Holds that overlap are one hold.
                 jobs.held_from[rows[jobs.held_until[rows] < now]] = change.start
                 jobs.held_until[rows] = np.maximum(jobs.held_until[rows], change.end)
             stops_work = len(rows) if change.action == "hold" else change.action == "down" and self.stations

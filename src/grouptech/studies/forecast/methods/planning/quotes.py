@@ -219,8 +219,11 @@ def _blend(model: Model) -> Blend:
 
 
 def _kept(moments: Floats) -> Floats:
-    """Each is one of the levels, the next above where there is none, so that it falls within a shift."""
-    return moments.take(np.searchsorted(LEVELS, np.array(KEPT) - 1e-9))
+    """Each is one of the levels, so that it falls within a shift.
+
+    It is the next above, since the replay takes its run times and its pace of orders as known, and they are estimates.
+    """
+    return moments.take(np.searchsorted(LEVELS, np.array(KEPT) + 1e-9))
 
 
 def _beyond_the_calendar(trials: Trials, moments: Floats) -> Floats:

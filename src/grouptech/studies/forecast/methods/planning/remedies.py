@@ -33,7 +33,7 @@ class Remedies(NamedTuple):
     ranked: list[Outcome]
     """Single actions, best first."""
     together: list[Outcome]
-    """The best one, and then the same with each further action that adds most and needs no new machine."""
+    """Of those that need no new machine: the best, and then the same with each further one that adds most."""
     tried: int
     values: Floats | None
     """Each order's, if the ranking is by value."""
@@ -60,15 +60,18 @@ def find_remedies(trials: Trials, count: int) -> Remedies:
 
     trials.outcome([])  # The replays that all comparisons share are played once, before the threads begin.
     actions = _plausible(trials, trials.replay.queued, weights)[: max(count, _LEAST_TRIED)]
-    screened = played([[action] for action in actions], len(LEVELS))
-    finalists = played([outcome.changes for outcome in screened[:_FINALISTS]])
-    ranked = sorted([*finalists, *screened[_FINALISTS:]], key=gain, reverse=True)
+    ranked = played([[action] for action in actions], len(LEVELS))
+    # The luckiest in the screening fall back when they are played in full, so others come up and need their turn.
+    while rough := [one for one in ranked[:_FINALISTS] if one.after.shape[1] < trials.samples]:
+        settled = [one for one in ranked if not any(one is other for other in rough)]
+        ranked = sorted([*played([one.changes for one in rough]), *settled], key=gain, reverse=True)
     ranked = [outcome for outcome in ranked if gain(outcome) >= _WORTHWHILE]
-    together = ranked[:1]
+    at_hand = [outcome for outcome in ranked if outcome.changes[0].action != "add-machine"]
+    together = at_hand[:1]
     while 0 < len(together) < min(_IN_A_SET, count):
         chosen = together[-1].changes
-        others = [other.changes[0] for other in ranked if other.changes[0].action != "add-machine"]
-        plans = [[*chosen, other] for other in others[: 2 * _FINALISTS] if other not in chosen]
+        others = [other.changes[0] for other in at_hand[: 2 * _FINALISTS]]
+        plans = [[*chosen, other] for other in others if other not in chosen]
         best = played([outcome.changes for outcome in played(plans, len(LEVELS))[:2]])
         if not best or gain(best[0]) < gain(together[-1]) + 2 * _WORTHWHILE:
             break

@@ -10,20 +10,22 @@ from grouptech.shop.simulation.scenario import Scenario, replicate
 from grouptech.studies.forecast.methods.observed.traffic import Traffic
 from grouptech.studies.forecast.methods.replay.replay import Setting
 
-_REPLAYS = 25
+_MOST_REPLAYS = 25
 _MOST_WEEKS = 13
 
 
-def coming_work(traffic: Traffic, setting: Setting, seed: int) -> pl.DataFrame:
+def coming_work(traffic: Traffic, setting: Setting, samples: int, seed: int) -> pl.DataFrame:
     """A row for each operation to do in the plant: `job, station, state, hours`, its likely `start`, and `needed`.
 
     `needed` is when it must start for the order to be in time with no queue; without a due date, its likely start.
+    These medians need only a tenth of the `samples` that the forecast's ranges do.
     """
+    replays = min(samples // 10 | 1, _MOST_REPLAYS)
     scenario, count, now = setting.scenario, len(setting.jobs), traffic.history.now
     tasks, jobs = scenario.plant.tasks, scenario.jobs
     row, task = spans(jobs.task[:count], jobs.stop[:count])
-    start = _medians(scenario, len(task), seed)[0]
-    soonest, finish = _medians(scenario.without_queues(), len(task), seed)
+    start = _medians(scenario, len(task), replays, seed)[0]
+    soonest, finish = _medians(scenario.without_queues(), len(task), replays, seed)
     clock, due = (
         traffic.shifts.shop,
         traffic.history.jobs["due"].fill_null(np.nan).to_numpy()[setting.jobs[row]],
@@ -64,9 +66,9 @@ def coming_work(traffic: Traffic, setting: Setting, seed: int) -> pl.DataFrame:
     return pl.concat([running, coming]).filter(~pl.lit(traffic.outside).gather("station"))
 
 
-def _medians(scenario: Scenario, tasks: int, seed: int) -> tuple[Floats, Floats]:
+def _medians(scenario: Scenario, tasks: int, count: int, seed: int) -> tuple[Floats, Floats]:
     """Of each open task's start, and of each job's finish."""
-    replays = replicate(scenario, _REPLAYS, seed, record=True)
+    replays = replicate(scenario, count, seed, record=True)
     starts = np.full((len(replays), tasks), np.inf)
     for row, played in zip(starts, replays, strict=True):
         visits = played.visits[played.visits["task"] < tasks]
@@ -83,12 +85,12 @@ def weekly_load(traffic: Traffic, work: pl.DataFrame) -> pl.DataFrame:
     weeks = np.arange(
         now // WEEK * WEEK, min(load["week"].to_numpy().max(), now + _MOST_WEEKS * WEEK) + 1, WEEK
     )
-    rows = []
+    known = traffic.downtime.filter(pl.col("end").is_finite(), pl.col("end") > now)
+    rows, stops = [], known.select("station", "start", "end").rows_by_key("station")
     for number in load["station"].unique().sort():
         station, edges = traffic.stations[number], np.append(weeks, weeks[-1] + WEEK).clip(now)
         hours = station.copies * np.diff(station.hours.worked(edges))
-        known = traffic.downtime.filter(pl.col("end").is_finite(), pl.col("end") > now, station=number)
-        for start, end in known.select("start", "end").rows():
+        for start, end in stops.get(number, ()):
             hours -= np.diff(station.hours.worked(edges.clip(start, end)))
         rows += [(number, week, max(capacity, 0.0)) for week, capacity in zip(weeks, hours, strict=True)]
     capacity = pl.DataFrame(rows, ["station", "week", "capacity_hours"], orient="row")

@@ -37,12 +37,14 @@ def score(issued: Issued, traffic: Traffic) -> Score:
         for kind, column in kinds.items()
         if cases[column].count()
     ]
-    counts = dict.fromkeys(("judged", "still_open", "missed_lates", "false_alarms"), pl.Int64)
-    amounts = dict.fromkeys(("kept", "bias_days", "error_days"), pl.Float64)
+    counts = dict.fromkeys(("judged", "passed", "still_open", "missed_lates", "false_alarms"), pl.Int64)
+    amounts = dict.fromkeys(("kept", "kept_of_passed", "bias_days", "error_days"), pl.Float64)
     order = [
         "dates",
         "judged",
         "kept",
+        "passed",
+        "kept_of_passed",
         "bias_days",
         "error_days",
         "missed_lates",
@@ -76,6 +78,9 @@ def _figures(cases: pl.DataFrame, column: str, now: float, then: float | None) -
     return cases.select(
         judged=judged.sum(),
         kept=(actual <= date + _MINUTE).filter(judged).mean(),
+        # A date to come can only have been kept, so the share that tests a forecast is that of the dates gone by.
+        passed=(date < now).sum(),
+        kept_of_passed=(actual <= date + _MINUTE).filter(date < now).mean(),
         bias_days=error.mean(),
         error_days=error.abs().mean(),
         missed_lates=pl.when(pl.col("due").count() > 0).then((late & ~warned).sum()),

@@ -20,7 +20,7 @@ from grouptech.studies.forecast.methods.facts import finishing_hours
 from grouptech.studies.forecast.methods.observed.traffic import Traffic
 from grouptech.studies.forecast.methods.planning.changed_shop import ChangedShop
 from grouptech.studies.forecast.methods.replay.replay import Replay, Setting
-from grouptech.studies.forecast.model import Forecast, Model, late_chances, replay_rounds
+from grouptech.studies.forecast.model import Forecast, Model, late_chances, replay_count
 
 
 class Estimate(NamedTuple):
@@ -102,7 +102,7 @@ class Trials:
         """False for an order that gets no date because another of its parts has none."""
         self.due: Floats = np.where(self.listed, self.facts["due"].to_numpy(), np.nan)
         self.chances = late_chances(forecast.hours, self.due - self.now)
-        self.samples = replay_rounds(len(self.jobs)) * len(LEVELS)
+        self.samples = replay_count(len(self.jobs))
         self.clock = finishing_hours(traffic, replayed="replay" in model.blend.weights)
         self._rows = {order: row for row, order in enumerate(forecast.orders)}
 

@@ -10,7 +10,8 @@ from grouptech.algorithms.timelines import Level, rows_by_group, spans
 from grouptech.core.arrays import Flags, Floats, Ints
 from grouptech.shop.clock import DAY, SECOND
 from grouptech.shop.simulation.floor import Tasks
-from grouptech.studies.forecast.methods.observed.traffic import Traffic
+from grouptech.studies.forecast.inputs.history import highest_so_far
+from grouptech.studies.forecast.methods.observed.traffic import Traffic, remembered
 from grouptech.studies.forecast.methods.replay.standing import Standing, hidden_standing
 
 Rule = Literal["first_in", "priority", "due", "oldest", "shortest", "standing"]
@@ -34,6 +35,7 @@ class Habits:
     standing: Standing | None
 
 
+@remembered
 def observed_habits(traffic: Traffic) -> Habits:
     visits = traffic.visits.with_columns(skipped=_skipped_outside(traffic))
     station, skipped = visits["station"].to_numpy(), visits["skipped"].to_numpy()
@@ -172,9 +174,8 @@ def detours(traffic: Traffic) -> tuple[Tasks, list[Ints], Floats]:
     Returns their stations and hours; for each station the (first, stop) rows of the detours that began there;
     and the chance of one after a visit to it.
     """
-    visits = traffic.visits.filter(
-        pl.col("end").is_finite() & pl.col("regular").cum_sum().over("job").cast(pl.Boolean)
-    )
+    begun = highest_so_far(traffic.visits, pl.col("regular")) > 0
+    visits = traffic.visits.filter(pl.col("end").is_finite(), begun)
     regular, station = visits["regular"].to_numpy(), visits["station"].to_numpy()
     extra_before = np.append(0, np.cumsum(~regular))
     heads = np.flatnonzero(regular)
