@@ -111,4 +111,4 @@ def _numbers(column: pl.Series) -> Floats | None:
 
 def _share(sheet: Sheet, header: str, pattern: str) -> float:
     top = sheet.text(header).drop_nulls().head(2000)
-    return top.str.contains(pattern).sum() / max(len(top), 1)
+    return int(top.str.contains(pattern).sum()) / max(len(top), 1)

@@ -61,7 +61,7 @@ def always_decimals(text: pl.Series) -> str | None:
 def contrasting_mark(columns: Sequence[pl.Series]) -> str | None:
     """Beside 7,500 throughout one column, 3.600 among whole numbers in another has a mark of thousands."""
     grouped = {"point": r"^\d{1,3}(?:,\d{3})*$", "comma": r"^\d{1,3}(?:\.\d{3})*$"}
-    for mark in {*map(always_decimals, columns)} & {*grouped}:
+    for mark in filter(None, dict.fromkeys(map(always_decimals, columns))):
         whole = [ambiguous(column) for column in columns if column.str.contains(grouped[mark]).all()]
         if any(marked.any() and not marked.all() for marked in whole):
             return mark

@@ -48,7 +48,11 @@ def remember(desk: Desk, command: str, entries: Entries, accounts: Iterable[Mapp
             row = max(account["header_rows"], default=next(iter(rows), None))
             answers = [(option, value[len(input) + 1 :]) for option, value in entries.answers(input)]
             if row in rows:
-                known = {"header": rows[row], "row": row or 1, "roles": list(account["columns"])}
+                known: dict[str, Any] = {
+                    "header": rows[row],
+                    "row": row or 1,
+                    "roles": list(account["columns"]),
+                }
                 desk.project.keep_answers(Answers(command=command, input=input, answers=answers, **known))
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
@@ -104,7 +105,7 @@ class _Wording(NamedTuple):
     needs: str
     """The notions that a line must have: a slash is "or", and a comma parts whole alternatives."""
     allows: str = ""
-    units: dict[str, float] = {}  # noqa: RUF012
+    units: Mapping[str, float] = {}
     """What the value is multiplied by, for each unit that it may come in."""
 
 

@@ -110,7 +110,7 @@ def _measured(
             floor = _on_the_floor(plant, design) if design and measured else _from_routings(plant, candidate)
             changes = Changes(
                 allowed=not (no_room or outcome.overloaded),
-                cells=np.count_nonzero(candidate.physical_sizes),
+                cells=int(np.count_nonzero(candidate.physical_sizes)),
                 share=candidate.physical_sizes.sum() / plan.physical_sizes.sum(),
                 **floor,
                 **_bought(plant.shop, candidate),

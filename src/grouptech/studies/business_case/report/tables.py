@@ -30,7 +30,7 @@ def obstacle(project: Project) -> str | None:
 def _frame(rows: list[dict[str, Any]]) -> pl.DataFrame:
     kinds = {"payback_years": pl.Float64, "cell": pl.String, "obstacle": pl.String}
     frame = pl.DataFrame(rows, infer_schema_length=None).fill_nan(None)
-    return frame.cast({name: kind for name, kind in kinds.items() if name in frame.columns})  # type: ignore[misc]
+    return frame.cast({name: kind for name, kind in kinds.items() if name in frame.columns})
 
 
 def appraisal(case: Case, project: int) -> dict[str, float | None]:

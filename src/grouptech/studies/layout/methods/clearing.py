@@ -10,7 +10,7 @@ def in_the_way(floor: Floor, staying: Flags) -> Flags:
     """The staying blocks that must leave: each other block, largest first, takes the place that displaces fewest."""
     boxes, standing = floor.today.copy(), floor.fixed | staying
     gone, settled = np.zeros(len(boxes), bool), floor.fixed.copy()
-    for block in sorted(np.flatnonzero(~standing), key=lambda block: -floor.area[block]):
+    for block in sorted(np.flatnonzero(~standing).tolist(), key=lambda block: -floor.area[block]):
         others = np.flatnonzero(standing & ~gone)
         # One settled block in the way outweighs all the rest.
         weights = np.where(settled[others], len(boxes), 1.0)

@@ -27,7 +27,7 @@ def good_plans(floor: Floor, seed: int, effort: float) -> list[Floats]:
     methods, count = _methods(floor), int((~floor.fixed).sum())
     # A small floor is quick. Its traps are best escaped by starting again, and a tight one can get more work.
     rounds = [(methods * 3, 1.0)] if count <= _SMALL else [(methods, 1.0)]
-    packing: list[Method] = ["packing"] * 4 * bool(count)
+    packing: list[Method] = ["packing" for _attempt in range(4 if count else 0)]
     extra = float(np.clip(_MOST_WORK / _work(count), 1, 10))
     rounds += [(methods, extra)] * (count <= _SMALL) + [(packing, extra)]
     for tasks, more in rounds:

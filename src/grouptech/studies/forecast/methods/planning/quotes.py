@@ -223,7 +223,7 @@ def _kept(moments: Floats) -> Floats:
 
     It is the next above, since the replay takes its run times and its pace of orders as known, and they are estimates.
     """
-    return moments.take(np.searchsorted(LEVELS, np.array(KEPT) + 1e-9))
+    return np.asarray(moments[np.searchsorted(LEVELS, np.array(KEPT) + 1e-9)])
 
 
 def _beyond_the_calendar(trials: Trials, moments: Floats) -> Floats:
