@@ -109,3 +109,11 @@ def test_a_column_with_three_decimals_tells_what_the_other_mark_means(quantities
     assert quantities(rows.format("3.600", 120, 80, 40, "1.200")) == [3600, 120, 80, 40, 1200]
     with pytest.raises(InputError, match="could be"):
         quantities(rows.format("3,600", 120, 80, 40, "1,200"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Part,Demand (k pcs)//A,25", "Part,年需求量(万件)//A,2.5", "Part,Jan (k pcs),Feb (k pcs)//A,20,5"],
+)
+def test_thousands_are_multiplied_out(quantities, text):
+    assert quantities(text) == [25_000]

@@ -105,7 +105,7 @@ def _with_quantities(sheet: Sheet) -> Sheet:
         sheet.mark_read(*periods)
         note(_("The demand is the sum of these columns: {headers}.", headers=listing(periods, 12)))
         name = "Σ (annual)" if len(months) == 12 else "Σ"
-        total = pl.DataFrame([sheet.numbers(header).alias(header) for header in periods]).sum_horizontal()
+        total = pl.DataFrame([sheet.in_ones(h, sheet.numbers(h)).alias(h) for h in periods]).sum_horizontal()
         frame = sheet.frame.with_columns(total.alias(name))
         return replace(sheet, frame=frame, raw_headers=[*frame.columns]).assign(quantity=name)
     # Whole numbers are likelier to be pieces, and of several years the last is likelier to be meant.

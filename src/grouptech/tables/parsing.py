@@ -14,6 +14,7 @@ from grouptech.tables.account import Account
 from grouptech.tables.grid import UNCALCULATED, Origin
 from grouptech.tables.settings import reading
 from grouptech.tables.values import dates, numbers
+from grouptech.tables.values.multiples import multiple_in
 from grouptech.tables.values.names import as_text, join_spellings
 
 _DOTTED_DATE = re.compile(r"(?<![\d.])[0-3]\d\.[01]\d\.(?:19|20)\d\d(?![\d.])")
@@ -113,6 +114,13 @@ class Cells:
         if strict:
             self._require(column, values, header, _('{header} is "{value}", but must be a number.'))
         return values
+
+    def in_ones(self, header: str, values: pl.Series) -> pl.Series:
+        """A column's numbers, multiplied out if its header says that they are in thousands."""
+        if (factor := multiple_in(header)) == 1:
+            return values
+        note(_('"{header}" was multiplied by {factor}.', header=header, factor=f"{factor:,.10g}"))
+        return (values * factor).round_sig_figs(12)
 
     def hours(self, header: str) -> pl.Series:
         """Numbers, with 1:30 as 1.5."""

@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 from grouptech.tables.values.chinese import simplified
+from grouptech.tables.values.multiples import multiple_in, without_multiple
 from grouptech.tables.values.units import words_of
 
 Kind = Literal["name", "text", "number", "hours", "moment", "flag"]
@@ -93,7 +94,8 @@ class Role:
     """What becomes of a few cells that are not of its kind: `drop` leaves out their rows."""
     headings: str = ""
     """Further labels that name it in a line above its rows, where they mean something else as headers."""
-
+    scaled: bool = False
+    """Its header may say that the figures are in thousands, or for a thousand pieces."""
     keywords: str = ""
     """A pattern that, as a last resort, is looked for among a header's lower-case words."""
 
@@ -113,6 +115,8 @@ class Role:
         if header_key(header) and header_key(header) in self._ranks:
             return self._ranks[header_key(header)]
         rank = min((self._ranks[key] for key in _spellings(header) if key in self._ranks), default=None)
+        if rank is None and self.scaled and multiple_in(header) != 1:
+            return self.rank(without_multiple(header))
         if rank is None and (turned := header_key("".join(words_of(header[:60]).split()[::-1]))):
             # "Date due" and "Datum Ende" put the kind of value first.
             rank = _GUESSED // 2 if self._ranks.get(turned) == 0 else None

@@ -281,6 +281,7 @@ class Sheet(Cells):
     def _values(self, header: str, role: Role) -> pl.Series:
         read = {"name": self.names, "text": self.text, "hours": self.hours, "flag": self.flags}
         values = read[role.kind](header) if role.kind in read else self.numbers(header)
+        values = self.in_ones(header, values) if role.scaled and role.kind == "number" else values
         if self.origin.text_numbers is not None and role.kind in ("name", "text"):
             self._require(values, values.replace(UNCALCULATED, None), header, "")
         if role.minimum is not None and len(low := (values < role.minimum).arg_true()):

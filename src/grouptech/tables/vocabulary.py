@@ -51,6 +51,7 @@ QUANTITY = Role(
     "batch size, lot size, losgröße, 批量",
     kind="number",
     minimum=0,
+    scaled=True,
 )
 ORDER = Role(
     "order",

@@ -249,3 +249,58 @@ def test_the_bills_are_no_attributes():
     uses = pl.DataFrame({"product": list("PPQQ"), "component": list("abab"), "variant": list("1112")})
     with pytest.raises(gt.InputError, match="not their attributes"):
         gt.find_modules(pl.DataFrame({"source": ["a"], "target": ["b"]}), products=uses, attributes=uses)
+
+
+def pumps(header="Annual volume", volume=1000, cost="unit cost", scale=1, where="attributes", **options):
+    """What it saves to give four products a pump that costs 2 more, where a part number costs 10,000."""
+    uses = pl.DataFrame({"product": [f"P{n}" for n in range(12)], "variant": [*"AAB"] * 4})
+    table = uses.select("product", **{"Size": pl.Series(SIZES["Size"]), header: volume})
+    uses = uses.with_columns(
+        pl.Series(cost, [12 * scale, 12 * scale, 10 * scale] * 4), component=pl.lit("pump")
+    )
+    if where == "bills":
+        uses, table = uses.with_columns(table[header]), table.drop(header)
+    links = pl.DataFrame({"source": ["pump"], "target": ["frame"]})
+    plan = gt.find_modules(links, products=uses, attributes=table, part_cost=10_000, **options)
+    return plan.tables["standardise"]["saving"].item()
+
+
+@pytest.mark.parametrize("where", ["attributes", "bills"])
+@pytest.mark.parametrize(
+    ("header", "volume"),
+    [
+        ("Annual volume", 1200),
+        ("年销量(万台)", 0.12),
+        ("Annual volume (k units)", 1.2),
+        ("Volume ('000)", 1.2),
+        ("Monthly volume", 100),
+        ("月产量(千台)", 0.1),
+        ("Sales per quarter", 300),
+    ],
+)
+def test_volumes_become_pieces_a_year(header, volume, where):
+    assert pumps(header, volume, where=where) == pytest.approx(10_000 - 4 * 1200 * 2)
+
+
+@pytest.mark.parametrize(
+    ("cost", "scale"), [("单价(万元)", 1e-4), ("Price per 100", 100), ("Cost (k€)", 1e-3)]
+)
+def test_costs_become_those_of_one_piece(cost, scale):
+    assert pumps(cost=cost, scale=scale) == pytest.approx(2000)
+
+
+@pytest.mark.parametrize("header", ["2027 forecast", "Volume"])
+def test_an_attribute_that_may_be_the_volume_is_asked_about(header):
+    with pytest.raises(gt.InputError, match="how many of each product") as asked:
+        pumps(header)
+    assert [pumps(header, **choice.options) for choice in asked.value.choices] == [2000, 10_000]
+
+
+@pytest.mark.parametrize("header", ["Volume (l)", "Warranty years", "Annual sales (k€)", "Model year"])
+def test_other_figures_are_no_volumes(header):
+    assert pumps(header) == 10_000
+
+
+def test_a_daily_volume_is_not_taken_for_a_year():
+    with pytest.raises(gt.InputError, match="a day or a shift"):
+        pumps("Daily volume")

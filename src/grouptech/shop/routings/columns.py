@@ -97,7 +97,7 @@ def _names_some_suppliers(sheet: Sheet, header: str) -> bool:
 
 
 def _amount(name: str, headers: str, weak: str = "") -> Role:
-    return Role(name, headers, weak, kind="number", required=False, minimum=0)
+    return Role(name, headers, weak, kind="number", required=False, minimum=0, scaled=True)
 
 
 def _counts_pieces(sheet: Sheet, header: str) -> bool:
@@ -137,7 +137,7 @@ BASE_QUANTITY = _amount(
     "base_quantity",
     "base qty, bmsch, basismenge, 基本数量, 基准数量, 基础数量, 基数, 基本批量, 工时批量, process quantity, process qty, "
     "time quantity, time qty, bezugsmenge, routing quantity, zeitmenge",
-)
+).but(scaled=False)
 OPERATION_NAME = Role(
     "operation name",
     "operation description, operation text, operation short text, op description, ltxa1, vorgangstext, "

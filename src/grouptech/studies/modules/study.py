@@ -99,7 +99,7 @@ def find_modules(
     dsm = Dsm.weighed(read_interactions(matrix, "matrix"), weight, negative)
     listed = {} if parts is None else read_parts(parts, dsm.names)
     bills = None if products is None else read_products(products, dsm.names, listed)
-    traits = None if bills is None or attributes is None else read_attributes(attributes, bills.products)
+    traits = None if bills is None or attributes is None else read_attributes(attributes, bills)
     bills = bills.with_volumes(traits.volumes) if bills and traits else bills
     todays_modules = None if current is None else read_current(current, dsm.names, listed)
     finish_reading()

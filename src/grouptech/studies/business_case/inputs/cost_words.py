@@ -9,6 +9,7 @@ from typing import NamedTuple
 from grouptech.core.messages import catalogue
 from grouptech.studies.business_case.assumptions import ITEMS
 from grouptech.tables import header_key
+from grouptech.tables.values.multiples import MULTIPLES
 
 # For each notion, its English words and then its Chinese ones. The longest match wins.
 _NOTIONS = {
@@ -84,9 +85,7 @@ _NOTIONS = {
     "foot": ("ft|foot|feet", "英尺"),
     "m2": ("m2|sqm|sq m|square met(?:er|re)s?", "平方米?|平米"),
     "ft2": ("ft2|sqft|sq ft|square f(?:oo|ee)t", "平方英尺"),
-    "1000": ("k|thousands?", "千"),
-    "10000": ("wan", "万"),
-    "1000000": ("millions?|mio", "百万"),
+    **{str(size): words for size, words in MULTIPLES.items()},
     "$": (r"\$|usd|dollars?|cad|aud", "美元"),
     "€": ("€|eur|euros?", "欧元"),
     "£": ("£|gbp|pounds?", "英镑"),
@@ -96,7 +95,7 @@ _NOTIONS = {
     "JPY": ("jpy|yen", "日元"),
 }
 _CURRENCIES = frozenset(["$", "€", "£", "¥", "CHF", "₹", "JPY"])
-_MULTIPLES = frozenset(["1000", "10000", "1000000"])
+_MULTIPLES = frozenset(map(str, MULTIPLES))
 _YEARLY, _IN_YEARS = {"year": 1, "month": 12, "week": 52}, {"year": 1, "month": 1 / 12}
 _IN_DAYS = {"days": 1, "day": 1, "week": 5, "hour": 1 / 8}
 

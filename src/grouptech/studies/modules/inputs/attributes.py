@@ -10,15 +10,19 @@ import polars as pl
 from grouptech.core.arrays import Flags, Ints
 from grouptech.core.messages import _, listing
 from grouptech.studies.modules.inputs.parts import COMPONENT
+from grouptech.studies.modules.inputs.products import Bills
 from grouptech.studies.modules.inputs.roles import PRODUCT, VOLUME
+from grouptech.studies.modules.inputs.volumes import volume_headers, yearly_volumes
 from grouptech.tables import Columns, Sheet, TableSource, match_names, read_sheet
 from grouptech.tables.bookkeeping import names_people
 from grouptech.tables.grid import unique_headers
 from grouptech.tables.joining import loose_key
 from grouptech.tables.wide import Feature, read_wide
 
+_NAMED = Columns(PRODUCT.but(fill_down=False))
 ATTRIBUTES = Columns(
-    PRODUCT.but(fill_down=False),
+    *_NAMED.roles.values(),
+    VOLUME,
     sheet_names="product attributes, features, specs, specifications, merkmale, 属性, 产品属性, 产品参数",
 )
 VALUES = {"product": str, "attribute": str, "text": str, "rank": int, "ordered": bool}
@@ -35,12 +39,13 @@ class Attributes(NamedTuple):
     values: pl.DataFrame
     """`product, attribute, text, rank, ordered`: the same, as the user wrote it."""
     volumes: dict[str, float]
-    """Each product's sales, if a column gives them all."""
+    """Each product's yearly sales, if the bills have none and a column gives them all."""
 
 
-def read_attributes(source: TableSource, products: pl.Series) -> Attributes:
+def read_attributes(source: TableSource, bills: Bills) -> Attributes:
+    products = bills.products
     sheet = _with_product_column(_row_each(read_sheet(source, ATTRIBUTES, "attributes"), products), products)
-    table = sheet.typed(ATTRIBUTES)
+    table = sheet.typed(_NAMED)
     table.require_filled("product")
     header, names = table.headers["product"], table.frame["product"]
     for position in (~names.is_first_distinct()).arg_true().head(1):
@@ -51,13 +56,10 @@ def read_attributes(source: TableSource, products: pl.Series) -> Attributes:
     if len(missing := products.filter(~products.is_in(known.drop_nulls().implode()))):
         raise sheet.error(_("these products have no row: {names}.", names=listing(missing)), header=header)
     sheet = sheet.without_rows(known.is_null(), _("not among the products"))
-    # How well a product sells is no reason for a part of its own, but a plain "Volume" may be that of a tank.
-    skipped = [
-        header,
-        *(h for h in sheet.headers if VOLUME.rank(h) is not None and not h.lower().startswith("volume")),
-    ]
+    # How well a product sells is no reason for a part of its own.
+    sales = volume_headers(sheet, [h for h in sheet.headers if h != header], needed=not bills.has_volumes)
     # Nor is who designed it: parts that follow their designer are the very waste that is sought.
-    wide = read_wide(sheet, skip=[*skipped, *filter(names_people, sheet.headers)], keep=sheet.headers)
+    wide = read_wide(sheet, skip=[header, *sales, *filter(names_people, sheet.headers)], keep=sheet.headers)
     ranks = [np.unique(column, return_inverse=True)[1] for column in wide.values.T]
     varied = [place for place, levels in enumerate(ranks) if levels.any()]
     if not varied and len(products) > 1:
@@ -81,17 +83,8 @@ def read_attributes(source: TableSource, products: pl.Series) -> Attributes:
         np.isnan(wide.values.T[varied]),
         ordered,
         pl.DataFrame(values, VALUES),
-        _volumes(sheet, skipped[1:], owners),
+        yearly_volumes(sheet, sales[0], owners) if sales and not bills.has_volumes else {},
     )
-
-
-def _volumes(sheet: Sheet, headers: list[str], products: pl.Series) -> dict[str, float]:
-    for header in headers:
-        volumes = sheet.numbers(header, strict=False)
-        if not volumes.has_nulls() and (volumes >= 0).all() and volumes.sum():
-            sheet.mark_read(header)
-            return dict(zip(products, volumes, strict=True))
-    return {}
 
 
 def _row_each(sheet: Sheet, products: pl.Series) -> Sheet:

@@ -37,12 +37,13 @@ _QUANTITY = Role(
     required=False,
     minimum=0,
     unreadable="blank",
+    scaled=True,
 )
 _COST = re.compile(r"(?i)cost|price|preis|kosten|单价|價|价|成本")
 _LINE_TOTAL = re.compile(
     r"(?i)total|\bext|amount|\bline\b|cent(?:re|er)|stelle|price unit|einheit|gesamt|金额|[合总總]"
 )
-_SALES = re.compile(r"(?i)volume|demand|sales|sold|annual|year|absatz|jahr|产量|销量|需求|年")
+_SALES = re.compile(r"(?i)volume|demand|sales|sold|annual|year|forecast|absatz|jahr|产量|销量|需求|年")
 _MONEY = (
     UNIT_COST.but(
         name="line_cost",
@@ -55,6 +56,7 @@ _MONEY = (
         headers="price per qty, peinh, preiseinheit, 价格单位",
         weak="per, pe",
         fits=_counts,
+        scaled=False,
     ),
     Role("currency", "crcy, curr, waers, währung, 币别, 币种, 货币", required=False),
 )

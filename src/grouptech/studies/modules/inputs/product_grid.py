@@ -69,16 +69,18 @@ def as_list(sheet: Sheet, components: list[str]) -> Sheet:
         for header in across or sheet.headers[1:]
     )
     names = cells["component"].unique()
-    is_volume = pl.col("component").is_in(
-        [n for n in names.filter(~name_key(names).is_in(known)) if VOLUME.rank(n) is not None]
+    sales = [n for n in names.filter(~name_key(names).is_in(known)).sort() if VOLUME.rank(n) is not None]
+    is_volume, title = (
+        pl.col("component").is_in(sales),
+        min(sales, key=lambda n: VOLUME.rank(n) or 0, default="volume"),
     )
-    volumes = cells.filter(is_volume).unique("product", keep="first").select("product", volume="cell")
+    volumes = cells.filter(component=title).unique("product", keep="first").select("product", volume="cell")
     uses = _uses(cells.filter(~is_volume & ~numbers.is_missing(cells["cell"])))
     uses = uses.join(volumes, on="product", how="left", maintain_order="left")
     columns = (
         [sheet.frame[header].gather(uses["at"]) for header in labels] if labels[1:] else [uses["component"]]
     )
-    frame = uses.select("product", "variant", "quantity", "volume").hstack(columns)
+    frame = uses.select("product", "variant", "quantity", pl.col("volume").alias(title)).hstack(columns)
     frame = frame.select(column for column in frame if column.count() or column.name == "product")
     return replace(sheet, frame=frame, rows=sheet.rows.gather(uses["at"]), raw_headers=[*frame.columns])
 

@@ -18,6 +18,7 @@ from grouptech.studies.modules.inputs.product_columns import (
 )
 from grouptech.studies.modules.inputs.product_grid import as_list, is_grid
 from grouptech.studies.modules.inputs.tree import flattened, has_one_top, parents_in
+from grouptech.studies.modules.inputs.volumes import times_a_year
 from grouptech.tables import Sheet, Table, TableSource
 from grouptech.tables.reader import read_sheets
 
@@ -30,9 +31,12 @@ class Bills(NamedTuple):
     matched: bool
     """The bills do not name the components, so `parts` is ours or the user's word."""
 
+    @property
+    def has_volumes(self) -> bool:
+        return not self.uses["volume"].has_nulls()
+
     def with_volumes(self, volumes: dict[str, float]) -> "Bills":
-        """With these volumes, if the bills have none of their own."""
-        if not volumes or not self.uses["volume"].has_nulls():
+        if not volumes:
             return self
         return self._replace(uses=self.uses.with_columns(volume=pl.col("product").replace_strict(volumes)))
 
@@ -96,6 +100,8 @@ def _lines(table: Table, components: list[str]) -> pl.DataFrame:
     lines = table.frame.with_columns(
         pl.lit(None, kind).alias(role) for role, kind in absent.items() if role not in table
     )
+    if "volume" in table:
+        lines = lines.with_columns(pl.col("volume") * times_a_year(sheet, table.headers["volume"]))
     texts = [h for h in sheet.headers if DESCRIPTION.rank(h) is not None and h not in table.headers.values()]
     sheet.mark_read(*texts[:1])
     gone = out_of_date(table, ["product"]) | flagged(table, "deleted", _("deleted"))

@@ -1,5 +1,6 @@
 """The columns that several inputs of the modules study share."""
 
+from grouptech.shop.routings.times import PeriodRole
 from grouptech.tables import Role
 
 PRODUCT = Role(
@@ -9,10 +10,12 @@ PRODUCT = Role(
     "modell, 产品名称, 成品, 母件, 父项物料, 型号",
     fill_down=True,
 )
-VOLUME = Role(
+VOLUME = PeriodRole(
     "volume",
     "annual volume, yearly volume, annual sales, sales, sales volume, demand, annual demand, units sold, "
     "units per year, absatz, jahresmenge, stückzahl, 产量, 销量, 年产量, 年销量, 需求量",
+    weak="sales forecast, forecast volume, production volume, sales qty, sales quantity, 销售量, 出货量, 计划产量",
+    scaled=True,
     kind="number",
     required=False,
     minimum=0,
@@ -25,6 +28,7 @@ UNIT_COST = Role(
     required=False,
     minimum=0,
     unreadable="blank",
+    scaled=True,
 )
 LEVEL = Role(
     "level",
