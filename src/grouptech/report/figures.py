@@ -108,7 +108,7 @@ def _bars(chart: Bars) -> Figure:
         | {"hovertext": plain(names), "hoverinfo": "x+text+name"}
         for name, values in chart.series.items()
     ]
-    layout |= {"barmode": "relative", "xaxis": {"tickformat": ".0%" if chart.percent else ""}}
+    layout |= {"barmode": "relative", "xaxis": {"tickformat": ".2~%" if chart.percent else ""}}
     if chart.limit is not None:
         layout["shapes"] = [_guide(x0=chart.limit, x1=chart.limit, y0=0, y1=1, yref="paper")]
     return {"data": data, "layout": layout}
@@ -129,13 +129,13 @@ def _plot(chart: Plot) -> Figure:
         xs and not chart.log_x and all(isinstance(x, int | np.integer) for x in xs) and max(xs) - min(xs) < 12
     ):
         x_axis = {"dtick": 1}
-    layout = {"xaxis": x_axis, "yaxis": {"tickformat": ".0%" if chart.percent == "left" else ""}}
+    layout = {"xaxis": x_axis, "yaxis": {"tickformat": ".2~%" if chart.percent == "left" else ""}}
     if any(series.right_axis for series in chart.series):
         layout["yaxis2"] = {
             "overlaying": "y",
             "side": "right",
             "title": {"text": text(chart.right_title)},
-            "tickformat": ".0%" if chart.percent == "right" else "",
+            "tickformat": ".2~%" if chart.percent == "right" else "",
             "tickmode": "auto",
             "rangemode": "tozero",
             "showgrid": False,

@@ -330,3 +330,17 @@ def test_snapshots_of_a_few_orders_are_not_learnt_by_heart(orders):
     # Products come again, so what each of them adds may be learnt.
     products = table.with_columns(product=pl.Series([f"P{number}" for number in order]))
     assert select(products).metrics["mae"] < 0.8 * found.metrics["mae"]
+
+
+@pytest.mark.parametrize("values", [("NOK", "OK"), ("reject", "good"), (None, 0)])
+def test_a_rare_outcome_keeps_all_its_causes_and_gives_their_direction(values):
+    rng = np.random.default_rng(0)
+    signals = rng.normal(size=(4000, 15))
+    happens = rng.logistic(size=4000) < -6 + signals[:, :3] @ [1.4, -1.2, 1.0]
+    outcome = np.where(happens, values[0] or rng.integers(1, 4, 4000), values[1])
+    found = select(pl.DataFrame(signals, [*"abcdefghijklmno"]).with_columns(hours=outcome))
+    effects = dict(found.tables["chosen"].select("signal", "effect").rows())
+    assert effects == {"a": "rises", "b": "falls", "c": "rises"}
+    if values[0]:
+        assert found.labels["effect"].title == f'The chance of "{values[0]}"'
+        assert found.metrics["caught"] > 8 * found.metrics["caught_by_chance"] == 8 * happens.mean()

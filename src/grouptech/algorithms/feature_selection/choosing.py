@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from grouptech.algorithms.feature_selection.clustering import Clusters, Method, cluster_signals
+from grouptech.algorithms.feature_selection.log_loss import deviances, is_event
 from grouptech.algorithms.feature_selection.pairs import with_pairs
 from grouptech.algorithms.feature_selection.signals import Signals
 from grouptech.algorithms.feature_selection.stepwise import pick_stepwise
@@ -39,6 +40,8 @@ class Curve:
     counts: Ints
     by_fold: Floats
     """Folds by counts."""
+    is_log_loss: bool = False
+    """The errors are log losses instead, as shares of that with no signal."""
 
     @property
     def errors(self) -> Floats:
@@ -99,15 +102,25 @@ def error_curve(folds: list[Fold], method: Method, seed: int, at_least: int = 1)
     stepwise = method == "stepwise"
     counts = np.arange(1, most + 1) if stepwise else np.unique(np.geomspace(1, most, 16).round()).astype(int)
 
-    def errors(fold: Fold) -> Floats:
+    actual = np.concatenate([fold.actual for fold in folds])
+    by_log_loss = is_event(actual)
+
+    def predictions(fold: Fold) -> Floats:
+        predict = fold.scores if by_log_loss else fold.predictions
         if stepwise:
             # Each pick builds on those before it, so one run scores every count.
-            return fold.errors(choose(fold.signals, most, method, seed).picks)[1:]
-        return np.array([fold.errors(choose(fold.signals, int(n), method, seed).picks)[-1] for n in counts])
+            return predict(choose(fold.signals, most, method, seed).picks)[1:]
+        return np.array([predict(choose(fold.signals, int(n), method, seed).picks)[-1] for n in counts])
 
-    by_fold = []
+    found = []
     with progress(_("Trying each number of signals"), len(folds)) as stage:
         for fold in folds:
-            by_fold.append(errors(fold))
+            predicted = predictions(fold)
+            found.append(predicted if by_log_loss else np.abs(predicted - fold.actual).mean(axis=1))
             stage.advance()
-    return Curve(counts, np.array(by_fold))
+    if not by_log_loss:
+        return Curve(counts, np.array(found))
+    # One fold may hold too few of a rare value to turn scores into chances.
+    turns = np.repeat(np.arange(len(folds)), [len(fold.actual) for fold in folds])
+    sums = [np.bincount(turns, deviances(np.concatenate(rows), actual)) for rows in zip(*found, strict=True)]
+    return Curve(counts, np.transpose(sums) * len(folds) / len(actual), is_log_loss=True)

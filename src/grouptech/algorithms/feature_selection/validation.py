@@ -29,21 +29,20 @@ class Fold:
         return float(np.abs(self.actual - np.median(self.target[~self.held_out])).mean())
 
     def predictions(self, picks: Ints) -> Floats:
+        """The `scores`, within the range of the target."""
+        known = self.target[~self.held_out]
+        within: Floats = np.clip(self.scores(picks), known.min(), known.max())
+        return within
+
+    def scores(self, picks: Ints) -> Floats:
         """Row k holds the predictions of a ridge regression on the first k picks, and of the pairs among them."""
-        signals, known, rows = self.signals, self.target[~self.held_out], np.flatnonzero(self.held_out)
+        signals, rows = self.signals, np.flatnonzero(self.held_out)
         inputs = signals.coding.take(picks).apply(self.values[np.ix_(rows, signals.columns[picks])])
         news, slopes = signals.stepwise_fit(picks)
         steps = np.vstack([np.zeros(len(rows)), slopes[:, None] * (news @ inputs)])
         for place, pair in signals.pairs_among(picks):
             steps[place + 1] += pair_effect(pair, signals, self.values, rows)
-        predicted = signals.target_mean + signals.target_scale * steps.cumsum(axis=0)
-        within: Floats = np.clip(predicted, known.min(), known.max())
-        return within
-
-    def errors(self, picks: Ints) -> Floats:
-        """The mean absolute error with no pick, the first, the first two, and so on."""
-        errors: Floats = np.abs(self.predictions(picks) - self.actual).mean(axis=1)
-        return errors
+        return np.asarray(signals.target_mean + signals.target_scale * steps.cumsum(axis=0))
 
 
 @dataclass(frozen=True)

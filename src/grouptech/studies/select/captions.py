@@ -5,7 +5,8 @@ from grouptech.report import Label
 from grouptech.tables.wide import type_words
 
 
-def labels() -> dict[str, Label]:
+def labels(rare: str | None) -> dict[str, Label]:
+    """`rare` is the rarer value of a target that has two."""
     effects = {
         "rises": _("rises with it"),
         "falls": _("falls with it"),
@@ -21,6 +22,7 @@ def labels() -> dict[str, Label]:
         "Every method chooses the same number of signals. Larger Calinski-Harabasz and silhouette figures mean "
         "tighter clusters; the errors are those of a small neural network on test rows."
     )
+    no_measure = _('Do not judge by this: it rewards never predicting "{value}".', value=rare)
     return {
         "chosen": Label(_("Signals to keep"), about=_("The most useful signal is first.")),
         "comparison": Label(_("Methods compared"), about=compared, technical=True),
@@ -29,7 +31,7 @@ def labels() -> dict[str, Label]:
         ),
         "metrics.selected": Label(_("Signals to keep")),
         "candidates": Label(_("Signals in the table")),
-        "mae": Label(_("Average miss")),
+        "mae": Label(_("Average miss"), about=no_measure if rare else ""),
         "median_mae": Label(_("Average miss when guessing the usual value")),
         "rmse": Label(_("Root mean square error")),
         "concordance": Label(
@@ -37,6 +39,12 @@ def labels() -> dict[str, Label]:
             "percent",
             _("How well high is told from low: 50% is chance, and 100% is perfect."),
         ),
+        "caught": Label(
+            _('Share of "{value}" found', value=rare),
+            "percent",
+            _("Among the likeliest rows, taking as many as have that value."),
+        ),
+        "caught_by_chance": Label(_("Share found by chance"), "percent"),
         "acts_with": Label(_("Acts together with")),
         "mape": Label(_("Mean percentage error"), "percent"),
         "rows": Label(_("Rows")),
@@ -45,7 +53,7 @@ def labels() -> dict[str, Label]:
         "signal": Label(_("Signal")),
         "adds": Label(_("Adds"), "percent"),
         "alone": Label(_("Explains alone"), "percent"),
-        "effect": Label(_("The target"), words=effects),
+        "effect": Label(_('The chance of "{value}"', value=rare) if rare else _("The target"), words=effects),
         "stands_for": Label(_("Stands in for")),
         "selected": Label(_("Kept")),
         "weight": Label(_("Weight"), "percent"),

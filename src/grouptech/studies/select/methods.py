@@ -59,11 +59,14 @@ class Skill:
 
     def caught(self, value: float) -> tuple[float, float]:
         """The share of rows that have this value, and how many of those the same share of likeliest rows holds."""
-        hits, distances = self.actual == value, np.abs(self.predicted - value)
-        last = np.sort(distances)[max(hits.sum() - 1, 0)]
-        inside, tied = distances < last, distances == last
-        found = hits[inside].sum() + hits[tied].mean() * (hits.sum() - inside.sum())
-        return float(hits.mean()), float(found / max(hits.sum(), 1))
+        share = float(np.mean(self.actual == value))
+        return share, float(self.found(value, np.array([share]))[0])
+
+    def found(self, value: float, checked: Floats) -> Floats:
+        """The share of the rows with this value that each share of likeliest rows holds. Ties count evenly."""
+        hits, ties = self.actual == value, np.unique(np.abs(self.predicted - value), return_inverse=True)[1]
+        rows, found = (np.append(0, np.bincount(ties, weights).cumsum()) for weights in (None, hits))
+        return np.asarray(np.interp(checked, rows / len(hits), found / max(hits.sum(), 1)))
 
     @cached_property
     def _ranks(self) -> tuple[Floats, Floats]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -21,6 +22,12 @@ _ALIKE = 0.7
 """The correlation from which one signal stands in for another."""
 
 
+class _Rare(NamedTuple):
+    name: str
+    value: float
+    is_low: bool
+
+
 @dataclass(frozen=True)
 class Findings:
     read: Readings
@@ -33,9 +40,6 @@ class Findings:
     def result(self) -> Selection:
         giveaways = self._giveaways()
         tables = {"chosen": self._chosen, "comparison": self.comparison, "signals": self._every_column()}
-        skill = self.skill
-        errors = {"mae": skill.error, "median_mae": skill.median_error, "rmse": skill.root_mean_square}
-        order = {"concordance": skill.concordance}
         return Selection(
             study="select",
             title=_("Signals that matter"),
@@ -43,16 +47,41 @@ class Findings:
             metrics={
                 "selected": len(self.choice.picks),
                 "candidates": len(self.read.table.features),
-                **(errors | order if skill.beats_median else order | {"rows": None} | errors),
+                **self._figures(),
                 "rows": self.choice.signals.rows,
                 "method": self.method,
             },
             tables={name: table for name, table in tables.items() if table is not None},
             charts=self._charts(),
             data={"target": self.read.target.name, "selected": self._chosen["signal"].to_list()},
-            labels=labels(),
-            decision=decision(self.read, self._chosen, skill, giveaways),
+            labels=labels(self._rare and self._rare.name),
+            decision=decision(self.read, self._chosen, self.skill, giveaways),
         )
+
+    def _figures(self) -> dict[str, float | None]:
+        """The first are shown first. For a yes or no, a mean miss would reward never predicting the rare value."""
+        skill = self.skill
+        order = {"concordance": skill.concordance}
+        errors = {"mae": skill.error, "median_mae": skill.median_error, "rmse": skill.root_mean_square}
+        if self._rare:
+            share, caught = skill.caught(self._rare.value)
+            return {
+                "caught": caught,
+                "caught_by_chance": share,
+                **order,
+                "rows": None,
+                "method": None,
+                **errors,
+            }
+        return {**errors, **order} if skill.beats_median else {**order, "rows": None, **errors}
+
+    @cached_property
+    def _rare(self) -> _Rare | None:
+        """The rarer value of a target that has two. Directions and errors are told in its terms."""
+        if len(values := np.unique(self.read.outcome)) != 2:
+            return None
+        rare, levels = int(self.read.outcome.mean() <= values.mean()), self.read.target.levels
+        return _Rare(levels[rare] if len(levels) == 2 else f"{values[rare]:g}", values[rare], not rare)
 
     @cached_property
     def _names(self) -> pl.Series:
@@ -104,7 +133,7 @@ class Findings:
         two_names = feature.type == "binary" and not feature.is_flag
         if two_names or feature.type == "nominal" or signals.coding.slopes[pick] == 0:
             return "varies"
-        return "rises" if signals.relevance[pick] > 0 else "falls"
+        return "rises" if (signals.relevance[pick] > 0) != bool(self._rare and self._rare.is_low) else "falls"
 
     def _every_column(self) -> pl.DataFrame:
         signals, (nearest, likeness) = self.choice.signals, self._stand_ins
@@ -125,11 +154,17 @@ class Findings:
     def _headline(self) -> str:
         skill, target = self.skill, self.read.target
         error, guess = rounded(skill.error), rounded(skill.median_error)
-        two_values = len(values := np.unique(self.read.outcome)) == 2
         if skill.spurious:
             return _(
                 'These signals do not predict "{target}": they drift as it does, but do not rise and fall with it.',
                 target=target.name,
+            )
+        if not skill.beats_median and not skill.ranks_rows and self._rare:
+            return _(
+                'These signals do not predict "{target}": on rows kept back as a test, '
+                'they find "{value}" hardly better than chance.',
+                target=target.name,
+                value=self._rare.name,
             )
         if not skill.beats_median and not skill.ranks_rows:
             return _(
@@ -147,14 +182,13 @@ class Findings:
             total=len(self.read.table.features),
             names=listing(self._chosen["signal"], 5),
         )
-        if two_values:
-            rare = int(self.read.outcome.mean() <= values.mean())
-            share, caught = skill.caught(values[rare])
+        if self._rare:
+            share, caught = skill.caught(self._rare.value)
             trust = _(
                 'On rows kept back as a test, the {share:.0%} that they rank likeliest hold {caught:.0%} of all "{value}".',
                 share=share,
                 caught=caught,
-                value=target.levels[rare] if len(target.levels) == 2 else f"{values[rare]:g}",
+                value=self._rare.name,
             )
         elif skill.beats_median:
             trust = _(
@@ -186,11 +220,7 @@ class Findings:
         return names
 
     def _charts(self) -> list[Chart]:
-        top, curve = self._chosen.head(25), self.curve
-        actual, predicted = self.skill.actual, self.skill.predicted
-        ends, span = [curve.counts[0], curve.counts[-1]], [actual.min(), actual.max()]
-        # The mean error favours guessing the usual value, which says nothing about a rare one.
-        blind = self.skill.median_error if self.skill.beats_median else np.abs(actual - actual.mean()).mean()
+        top = self._chosen.head(25)
         return [
             Bars(
                 title=_("What each signal adds"),
@@ -201,26 +231,52 @@ class Findings:
                 series={_("Adds"): top["adds"]},
                 percent=True,
             ),
-            Plot(
-                title=_("How many signals are enough"),
-                caption=_("Where the line flattens, more signals no longer help."),
-                x_title=_("Signals"),
-                y_title=_("Average miss"),
-                series=[
-                    Series(_("Test rows"), curve.counts, curve.errors),
-                    Series(_("With no signal"), ends, [blind] * 2, "guide"),
-                    Series(_("Chosen"), [len(self.choice.picks)], [self.skill.error], "chosen"),
-                ],
-            ),
-            Plot(
-                title=_("Predicted against actual"),
-                caption=_("A simple model of the chosen signals, on rows that it has not seen."),
-                x_title=_("Actual"),
-                y_title=_("Predicted"),
-                series=[
-                    Series(_("Test rows"), actual, predicted, "points"),
-                    Series(_("Exact"), span, span, "guide"),
-                ],
-                technical=True,
-            ),
+            self._curve_chart(),
+            self._found_chart(self._rare) if self._rare else self._fit_chart(),
         ]
+
+    def _curve_chart(self) -> Plot:
+        curve, count = self.curve, len(self.choice.picks)
+        blind, chosen = self.skill.median_error, self.skill.error
+        if curve.is_log_loss:
+            blind, chosen = 1, float(np.interp(count, curve.counts, curve.errors))
+        return Plot(
+            title=_("How many signals are enough"),
+            caption=_("Where the line flattens, more signals no longer help."),
+            x_title=_("Signals"),
+            y_title=_("Uncertainty left") if curve.is_log_loss else _("Average miss"),
+            series=[
+                Series(_("Test rows"), curve.counts, curve.errors),
+                Series(_("With no signal"), [curve.counts[0], curve.counts[-1]], [blind] * 2, "guide"),
+                Series(_("Chosen"), [count], [chosen], "chosen"),
+            ],
+            percent="left" if curve.is_log_loss else None,
+        )
+
+    def _found_chart(self, rare: _Rare) -> Plot:
+        checked = np.arange(101)
+        return Plot(
+            title=_('Share of "{value}" found', value=rare.name),
+            caption=_("On test rows, checking the likeliest first."),
+            x_title=_("Rows checked (%)"),
+            series=[
+                Series(_("Test rows"), checked, self.skill.found(rare.value, checked / 100)),
+                Series(_("With no signal"), [0, 100], [0, 1], "guide"),
+            ],
+            percent="left",
+        )
+
+    def _fit_chart(self) -> Plot:
+        actual, predicted = self.skill.actual, self.skill.predicted
+        span = [actual.min(), actual.max()]
+        return Plot(
+            title=_("Predicted against actual"),
+            caption=_("A simple model of the chosen signals, on rows that it has not seen."),
+            x_title=_("Actual"),
+            y_title=_("Predicted"),
+            series=[
+                Series(_("Test rows"), actual, predicted, "points"),
+                Series(_("Exact"), span, span, "guide"),
+            ],
+            technical=True,
+        )
