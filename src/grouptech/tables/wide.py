@@ -183,7 +183,13 @@ def _as_text(sheet: Sheet, header: str, is_lot: bool, keep: bool) -> tuple[Featu
     distinct = text.drop_nulls().unique(maintain_order=True)
     if distinct.is_empty():
         return "empty"
-    if len(distinct) == 1 and distinct[0].lower() in YES and sheet.frame[header].has_nulls():
+    blanks = sheet.frame[header].null_count()
+    # A word that few rows have, such as an allergen or an alarm, is a tick too.
+    if (
+        len(distinct) == 1
+        and blanks
+        and (distinct[0].lower() in YES or (2 * blanks > len(text) and not keep))
+    ):
         note(_("In columns that hold only ticks, a blank was read as no."))
         feature = Feature(header, "binary", ("–", distinct[0]), ticks=True)
         return feature, _codes(text, feature, sheet.frame[header].is_null())

@@ -237,3 +237,33 @@ def test_process_values_are_no_batch_by_chance(seed):
         rng.normal(size=(5 + seed, 8)) * [1, 2, 3, 5, 1, 1, 2, 0.1] + [3000, 80, 60, 45, 7, 20, 150, 1]
     ).round()
     assert "shares" not in read(pl.DataFrame(values, list("abcdefgh")))[1]
+
+
+def batches(suffix="", sizes=(1, 5, 20)):
+    rng, kinds = np.random.default_rng(0), np.arange(60) % 3
+    formulas = np.array([[45, 20, 5, 30], [25, 8, 40, 27], [60, 2, 3, 35]])[kinds] * rng.normal(
+        1, 0.05, (60, 4)
+    )
+    names = [name + suffix for name in ("Binder", "Pigment", "Chalk", "Water")]
+    return pl.DataFrame(formulas * rng.choice(sizes, (60, 1)), names).with_columns(
+        Gloss=rng.normal(40, 3, 60)
+    )
+
+
+@pytest.mark.parametrize("suffix", [" g", "/g"])
+def test_grams_of_different_batch_sizes_are_shares(agreement, suffix):
+    assert agreement(gt.group_recipes(batches(suffix)), np.arange(60) % 3) == 1
+
+
+def test_bare_numbers_that_grow_in_proportion_are_asked_about(agreement):
+    with pytest.raises(gt.InputError, match="rise and fall in proportion") as asked:
+        gt.group_recipes(batches())
+    as_shares, as_they_are = (gt.group_recipes(batches(), **c.options) for c in asked.value.choices)
+    assert agreement(as_shares, np.arange(60) % 3) == 1 > agreement(as_they_are, np.arange(60) % 3)
+    assert gt.group_recipes(batches(sizes=[1, 1.3])).metrics["families"] >= 3
+
+
+def test_a_word_in_one_recipe_is_a_difference():
+    table = batches(" g").with_columns(Allergen=pl.Series(["nuts"] + [None] * 59), Site=pl.lit("Leeds"))
+    types = dict(gt.group_recipes(table).tables["columns"].select("column", "type").rows())
+    assert (types["Allergen"], types["Site"]) == ("binary", "constant")

@@ -142,9 +142,27 @@ def test_names_that_meet_in_a_recipe_are_not_suggested():
     )
 
 
-def test_flint_is_suggested_for_silica_by_its_use(shared_data):
-    found = gt.group_recipes(shared_data / "recipes/batches/glaze_materials.csv", families=1)
-    assert found.tables["synonyms"].row(0)[:3] == ("Silica", "Flint", "use")
+def rubbers(polymers, **options):
+    """The suggested pairs, where each polymer is mixed at its own temperature."""
+    rng, used = np.random.default_rng(0), [*polymers] * 20
+    lines = as_list({name: 100, "Black": rng.normal(50, 3), "Oil": rng.normal(9, 1)} for name in used)
+    table = lines.select("recipe").unique(maintain_order=True)
+    table = table.with_columns(Dump=rng.normal([polymers[name] for name in used], 1.5))
+    found = gt.group_recipes(table, materials=lines, families=1, **{"settings": "Dump", **options})
+    return {frozenset(row[:2]) for row in found.tables.get("synonyms", pl.DataFrame()).rows()}
+
+
+def test_alternatives_are_not_suggested_but_names_with_one_setting_are():
+    polymers = {"Natural": 145, "SMR": 145, "Nitrile": 125, "Chloroprene": 105, "Ethylene": 155}
+    assert rubbers(polymers) == {frozenset(["Natural", "SMR"])}
+    assert not rubbers(polymers, settings=(), ignore="Dump")
+    master = pl.DataFrame({"material": ["Nat.", "Malaysian"], "same_as": ["Natural", "SMR"]})
+    assert not rubbers(polymers, material_master=master)
+
+
+def test_a_shared_grade_code_is_evidence_unless_the_settings_differ():
+    polymers = {"EPDM 4045": 160, "三元乙丙4045": 160, "NBR N41": 125, "CR N41": 105}
+    assert rubbers(polymers) == {frozenset(["EPDM 4045", "三元乙丙4045"])}
 
 
 def test_another_sites_names_are_suggested_by_their_use():
@@ -155,7 +173,9 @@ def test_another_sites_names_are_suggested_by_their_use():
     recipes = as_list(
         dict(zip((*sites[n % 2], "Soap"), rng.normal([50, 35, 12, 3], 0.5), strict=True)) for n in range(60)
     )
-    suggested = gt.group_recipes(recipes, families=1).tables["synonyms"].select("material", "same_as")
+    table = recipes.select("recipe").unique(maintain_order=True).with_columns(Gain=rng.normal(2, 0.1, 60))
+    found = gt.group_recipes(table, materials=recipes, settings="Gain", families=1)
+    suggested = found.tables["synonyms"].select("material", "same_as")
     assert set(map(frozenset, suggested.rows())) == set(map(frozenset, zip(*sites, strict=True)))
 
 

@@ -11,6 +11,7 @@ import polars as pl
 from grouptech.core.errors import InputError
 from grouptech.core.messages import _
 from grouptech.core.storage import FilePath, ModelFile, open_model
+from grouptech.studies.recipes.inputs.known import Known
 from grouptech.studies.recipes.inputs.master import Master
 from grouptech.studies.recipes.inputs.table import Layout
 from grouptech.studies.recipes.methods.classifier import Classifier
@@ -48,6 +49,15 @@ class Model:
     @property
     def features(self) -> Sequence[Feature]:
         return self.classifier.features
+
+    @property
+    def expected(self) -> Known:
+        features = self.features
+        # A mixture can do without a column, but not without all that the recipes are made of.
+        needed = [feature for feature in features if feature.source == "material"]
+        if self.classifier.rules is not None:
+            needed = [features[column] for column in self.classifier.ruling_columns]
+        return Known(features, self.tuning.settings, self.layout, needed, list(self.tuning.tolerances))
 
     def save(self, path: FilePath) -> None:
         if self.overview.is_empty():

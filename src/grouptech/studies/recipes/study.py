@@ -123,10 +123,7 @@ def group_recipes(
         read_master(material_master),
     )
     with progress(_("Reading {file}", file=book.sheet.origin.file)):
-        if known:
-            recipes = as_known_table(book, known.features, known.tuning.settings, known.layout, choices)
-        else:
-            recipes = as_table(book, choices)
+        recipes = as_known_table(book, known.expected, choices) if known else as_table(book, choices)
     tolerances = choices.tolerances(recipes.settings.features)
     request = read_request(recipes, campaign, changeovers, after, unlisted)
     wanted = None if like is None else recipes.position(like, "like")

@@ -86,8 +86,10 @@ _CODED = """
 _CODES = dict(entry.split("=") for entry in _CODED.split())
 # Degrees as the size of one in kelvin, and where the scale begins.
 _DEGREES = {"K": (1, 0), "°C": (1, 273.15), "°F": (5 / 9, 459.67)}
-# A lone letter is more often a name, as in "Impurity L" and "Pump C"; and min a minimum.
-_IN_HEADER = re.compile(r"\s*[(\[（]([^()\[\]（）]+)[)\]）]$|[_ ]((?!min\b)[^\s_:]{2,}|(?<=_)g|%)(?=:|$)")
+# A lone letter, but for a small g, is more often a name, as in "Impurity L" and "Pump C"; and min a minimum.
+_IN_HEADER = re.compile(
+    r"\s*[(\[（]([^()\[\]（）]+)[)\]）]$|(?:[_ ]|/(?=k?g$))((?!min\b)[^\s_:]{2,}|g|%)(?=:|$)"
+)
 
 HOURS_IN = {unit.symbol: (unit.factor or 0) / 3600 for unit in _UNITS.values() if unit.quantity == "time"}
 _TIMES = {

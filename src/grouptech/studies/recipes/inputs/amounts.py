@@ -89,6 +89,29 @@ def amount_columns(wide: WideTable, headers: Sequence[str], *, are_weighed: bool
     return []
 
 
+def require_no_batch_sizes(sheet: Sheet, wide: WideTable, headers: Sequence[str]) -> None:
+    """Ask about columns without a unit that grow in proportion: as they are, families would follow the batch size."""
+    columns = _by_quantity(wide, headers).get("", [])
+    logs = np.ma.log(np.ma.masked_invalid(wide.values[:_ROWS, columns]))
+    if len(columns) < 3 or len(logs) < 8:
+        return
+    logs = logs - logs.mean(axis=0)
+    size = np.ma.median(logs, axis=1)[:, None] + 0 * logs
+    size = size - size.mean(axis=0)
+    slopes = np.ma.filled((logs * size).sum(axis=0) / (size**2).sum(axis=0), 0)
+    fits = np.ma.filled(slopes**2 * size.var(axis=0) / logs.var(axis=0), 0)
+    grows = (np.abs(slopes - 1) < 0.35) & (fits > 0.4) & np.ma.filled(size.std(axis=0) > 0.4, False)
+    if grows.sum() >= max(3, 0.6 * len(columns)):
+        names = [wide.features[column].name for column in np.compress(grows, columns)]
+        # A material whose share differs widely follows the batch less closely.
+        every = [wide.features[column].name for column in np.compress(grows | (slopes > 0.5), columns)]
+        choices = [
+            Choice(_("amounts for batches of different sizes"), {"amounts": every}),
+            Choice(_("compare them as they are"), {"blanks": "missing"}),
+        ]
+        raise sheet.question(_("{names} rise and fall in proportion.", names=listing(names, 4)), choices)
+
+
 def blank_zeros(sheet: Sheet, wide: WideTable, headers: Sequence[str], said: Blanks | None) -> list[str]:
     """The columns of numbers in which a blank is zero. Where doses are often blank and never zero, ask."""
     if said:

@@ -1,12 +1,13 @@
 """A long list, known by its values: recipes in blocks of rows, each row with an item that other recipes have too."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
 from grouptech.core.errors import Choice
-from grouptech.core.messages import _, note
+from grouptech.core.messages import _
 from grouptech.studies.recipes.inputs.roles import (
     LISTED_RECIPE,
     MATERIALS,
@@ -16,6 +17,7 @@ from grouptech.studies.recipes.inputs.roles import (
     is_parameter_list,
     is_step_list,
 )
+from grouptech.tables.reader import recorded
 from grouptech.tables.roles import Columns, Role, header_key
 from grouptech.tables.sheet import Sheet
 from grouptech.tables.values import numbers
@@ -29,6 +31,12 @@ _VALUES = (MATERIALS.roles["amount"], PARAMETERS.roles["value"])
 
 def with_list_roles(sheet: Sheet) -> Sheet:
     """The sheet with the roles of a list of materials or parameters assigned, if its values show it to be one."""
+    listed = as_list(fresh := replace(sheet, doubts=()))
+    return sheet if listed is fresh else recorded(listed)
+
+
+def as_list(sheet: Sheet) -> Sheet:
+    """The same for a sheet that may never be read: its note or question waits among its doubts."""
     if not 3 <= sheet.frame.width <= _MOST_COLUMNS or any(is_list(sheet) for is_list in _LISTS):
         return sheet
     cells = _Cells(sheet)
@@ -64,13 +72,13 @@ def _settled(sheet: Sheet, cells: "_Cells", owner: str, items: list[str], values
             value=value,
             item=items[0],
         )
-        note(text)
-        return sheet.assign(**roles(value))
+        return replace(sheet.assign(**roles(value)), doubts=(*sheet.doubts, text))
     if len(values) > 1 and explained <= 0.4 and not called:
         return sheet
     choices = [sheet.column_choice(_('a list of "{header}"', header=h), **roles(h)) for h in called or values]
     problem = _('each "{recipe}" has several rows, one for each "{item}".', recipe=owner, item=items[0])
-    raise sheet.question(problem, [*choices, Choice(_("not a list"), {"recipes_in": "rows"})])
+    question = sheet.question(problem, [*choices, Choice(_("not a list"), {"recipes_in": "rows"})])
+    return replace(sheet.assign(**roles(value)), doubts=(*sheet.doubts, question))
 
 
 def _is_called(header: str, roles: Sequence[Role]) -> bool:

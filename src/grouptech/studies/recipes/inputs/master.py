@@ -1,10 +1,12 @@
 """The material master: which names mean one material, and which materials are of one class."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import polars as pl
 
+from grouptech.core.arrays import Flags
 from grouptech.core.messages import _
 from grouptech.studies.recipes.inputs.roles import MASTER
 from grouptech.tables.reader import read_table
@@ -30,6 +32,14 @@ class Master:
 
     def knows_any(self, materials: pl.Series) -> bool:
         return not {*self.same_as, *self.classes}.isdisjoint(material_key(materials.unique()))
+
+    def tells_apart(self, materials: Sequence[str]) -> Flags:
+        """Materials by materials: both are standard names, or they are of different classes."""
+        keys = material_key(pl.Series(materials, dtype=pl.String))
+        standard = np.array([key in self.same_as for key in keys], bool)
+        classes = np.array([self.classes.get(key, "") for key in keys], str)
+        classed = np.outer(classes != "", classes != "")
+        return np.asarray(np.outer(standard, standard) | (classed & (classes[:, None] != classes)))
 
     def extended(self, newer: "Master") -> "Master":
         return Master({**self.same_as, **newer.same_as}, {**self.classes, **newer.classes})

@@ -14,7 +14,7 @@ from grouptech.studies.recipes.inputs.batchml import is_batchml
 from grouptech.studies.recipes.inputs.batchml_book import batchml_book
 from grouptech.studies.recipes.inputs.book import RecipeBook
 from grouptech.studies.recipes.inputs.lists import read_materials, read_steps, versioned, with_versions
-from grouptech.studies.recipes.inputs.long import with_list_roles
+from grouptech.studies.recipes.inputs.long import as_list, with_list_roles
 from grouptech.studies.recipes.inputs.parameters import listed_parameters
 from grouptech.studies.recipes.inputs.phases import with_steps_side_by_side
 from grouptech.studies.recipes.inputs.roles import (
@@ -32,10 +32,12 @@ from grouptech.studies.recipes.inputs.roles import (
 )
 from grouptech.studies.recipes.inputs.turned import Direction, turned
 from grouptech.tables.bookkeeping import revision_header
+from grouptech.tables.clues import shared_names
 from grouptech.tables.grid import unique_headers
 from grouptech.tables.joining import match_names
-from grouptech.tables.reader import all_sheets, find_sheet, read_sheet, which_sheet
+from grouptech.tables.reader import all_sheets, find_sheet, read_sheet, recorded, which_sheet
 from grouptech.tables.roles import Columns
+from grouptech.tables.settings import reading
 from grouptech.tables.sheet import Sheet, Table
 from grouptech.tables.sources import TableSource, is_file
 from grouptech.tables.wide import with_blank_rows
@@ -54,6 +56,7 @@ def read_book(
         sheet = with_list_roles(sheet)
     if materials is None:
         material_list = _beside(sheet, source, "materials", is_material_list, lambda _sheet: MATERIALS)
+        material_list = material_list or (None if recipes_in else _unnamed_list(sheet, source))
     else:
         material_list = with_list_roles(read_sheet(materials, MATERIALS, "materials"))
     if steps is None:
@@ -79,12 +82,19 @@ def read_book(
 
 def _main_sheet(source: TableSource) -> Sheet:
     @cache
+    def sheets() -> list[Sheet]:
+        return all_sheets(source, RECIPES, "table")
+
+    @cache
     def has_list() -> bool:
-        return any(map(is_material_list, all_sheets(source, RECIPES, "table")))
+        return any(map(is_material_list, sheets()))
 
     def can_be_joined(sheet: Sheet) -> bool:
         """Beside a list of materials, a sheet that names no recipes is a cover page."""
-        return is_wide(sheet) and (not has_list() or sheet.has(Columns(LISTED_RECIPE)))
+        if not is_wide(sheet) or (has_list() and not sheet.has(Columns(LISTED_RECIPE))):
+            return False
+        listed = as_list(sheet)
+        return not any(is_wide(other) and _lists_materials_of(other, listed) for other in sheets())
 
     columns = Columns(*RECIPES.roles.values(), other_shape=can_be_joined, sheet_names=RECIPES.sheet_names)
     return read_sheet(source, columns, "table")
@@ -106,6 +116,30 @@ def _beside(
     if found := find_sheet(source, columns_of(fitting[0]), name):
         return found
     raise which_sheet(fitting)
+
+
+def _unnamed_list(main: Sheet | None, source: TableSource) -> Sheet | None:
+    """The other sheet whose values, though not its headers, show it to list the recipes' materials."""
+    if main is None or main.origin.sheet is None or is_material_list(main):
+        return None
+    sheets = map(as_list, all_sheets(source, MATERIALS, "materials"))
+    fitting = [sheet for sheet in sheets if _lists_materials_of(main, sheet)]
+    if "materials" in reading().sheets:
+        return with_list_roles(read_sheet(source, MATERIALS, "materials"))
+    if len(fitting) > 1:
+        raise which_sheet(fitting)
+    return recorded(fitting[0]) if fitting else None
+
+
+def _lists_materials_of(main: Sheet, sheet: Sheet) -> bool:
+    if sheet.origin == main.origin or not is_material_list(sheet):
+        return False
+    recipes = sheet.text(sheet.matches(MATERIALS)["recipe"][0]).drop_nulls()
+    # A second list of the same recipes is a rival, not their table.
+    return not is_material_list(as_list(main)) and any(
+        2 * shared_names(main, recipes, header) > main.text(header).n_unique()
+        for header in main.matches(Columns(LISTED_RECIPE)).get("recipe", [])
+    )
 
 
 def _numbered(recipes: pl.Series) -> tuple[pl.Series, Ints]:

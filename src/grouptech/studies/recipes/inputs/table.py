@@ -11,7 +11,13 @@ from grouptech.core.arrays import Floats
 from grouptech.core.errors import InputError
 from grouptech.core.messages import _, flag, listing, note
 from grouptech.studies.recipes.inputs import features as lists
-from grouptech.studies.recipes.inputs.amounts import amount_columns, blank_zeros, rare_doses, unit_column
+from grouptech.studies.recipes.inputs.amounts import (
+    amount_columns,
+    blank_zeros,
+    rare_doses,
+    require_no_batch_sizes,
+    unit_column,
+)
 from grouptech.studies.recipes.inputs.book import RecipeBook
 from grouptech.studies.recipes.inputs.choices import Choices, matching, required
 from grouptech.studies.recipes.inputs.master import Master
@@ -151,6 +157,8 @@ def _amounts(
     written = dict(zip(book.sheet.headers, book.sheet.raw_headers, strict=True))
     found += [h for h in free if written[h] in found and measurements(book.sheet, h) is not None]
     called = [h for h in book.ingredients if h in free and measurements(book.sheet, h) is not None]
+    if not found and not called:
+        require_no_batch_sizes(book.sheet, wide, free)
     # An ingredient that is always dosed alike was set aside as a constant.
     return [h for h in free if h in found or (h in called and (not found or h in wide.set_aside))]
 

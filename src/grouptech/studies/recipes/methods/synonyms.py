@@ -1,4 +1,7 @@
-"""Names that may mean one material: they never meet in a recipe, and are spelt or used alike."""
+"""Names that may mean one material: they never meet in a recipe, and their names or settings say so.
+
+Use alone is no evidence: two polymers take each other's place as two names of one do.
+"""
 
 import re
 from difflib import SequenceMatcher
@@ -8,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from grouptech.core.arrays import Floats
+from grouptech.studies.recipes.inputs.master import Master
 from grouptech.tables.roles import header_key
 from grouptech.tables.values.units import header_unit
 from grouptech.tables.wide import WideTable
@@ -21,29 +25,38 @@ class Synonym(NamedTuple):
     material: str
     same_as: str
     """The commoner name."""
-    reason: Literal["spelling", "use"]
+    reason: Literal["spelling", "grade", "use"]
     recipes: int
 
 
-def suggest_synonyms(table: WideTable) -> list[Synonym]:
+def suggest_synonyms(table: WideTable, settings: WideTable, master: Master) -> list[Synonym]:
     columns = [index for index, feature in enumerate(table.features) if feature.source == "material"]
     names = [table.features[index].name for index in columns]
     shares = np.nan_to_num(table.values[:20_000, columns]).astype(np.float32)
     used = (shares > 0).astype(np.float32)
     together, uses = used.T @ used, used.sum(axis=0)
-    usage = _Usage.of(shares, table)
+    usage, process = _Usage.of(shares), _Process.of(used, table, settings)
+    told_apart = master.tells_apart(names)
     bare = [header_unit(name)[0] for name in names]
     spellings = [_Spelling.of(name) for name in bare]
     found = []
     for rare in np.argsort(-uses, kind="stable").tolist():
         commoner = (uses > uses[rare]) | ((uses == uses[rare]) & (np.arange(len(uses)) < rare))
         expected = uses[rare] * uses / len(used)
-        apart = np.flatnonzero(commoner & (together[rare] <= expected / 20) & (uses[rare] > 0))
+        apart = np.flatnonzero(
+            commoner & ~told_apart[rare] & (together[rare] <= expected / 20) & (uses[rare] > 0)
+        )
         apart = apart[np.argsort(-uses[apart], kind="stable")].tolist()
         if spelt := [other for other in apart if spellings[rare].is_like(spellings[other])]:
             found.append(Synonym(names[rare], names[spelt[0]], "spelling", int(uses[rare])))
             continue
-        rivals = [other for other in apart if expected[other] >= _EXPECTED]
+        alike = [other for other in apart if not process.differs(rare, other)]
+        if coded := [
+            o for o in alike if spellings[rare].codes & spellings[o].codes and usage.dose(rare, o) < 2
+        ]:
+            found.append(Synonym(names[rare], names[coded[0]], "grade", int(uses[rare])))
+            continue
+        rivals = [other for other in alike if process.speaks_for(rare, other, expected[other])]
         unlikeness = {other: usage.unlikeness(rare, other) for other in rivals}
         if unlikeness and unlikeness[best := min(unlikeness, key=unlikeness.__getitem__)] < 1:
             found.append(Synonym(names[rare], names[best], "use", int(uses[rare])))
@@ -57,25 +70,26 @@ class _Usage(NamedTuple):
     """Their mean share of each material."""
     spread: Floats
     """The standard deviation of its own."""
-    process: Floats
-    """The means of their other quantities, in standard deviations."""
+    uses: Floats
 
     @classmethod
-    def of(cls, shares: NDArray[np.float32], table: WideTable) -> "_Usage":
+    def of(cls, shares: NDArray[np.float32]) -> "_Usage":
         means = ((shares > 0) / np.maximum((shares > 0).sum(axis=0), 1)).T.astype(np.float32)
         company = (means @ shares).astype(float)
         squares = (means.T * shares**2).sum(axis=0)
-        others = table.values[
-            : len(shares), [f.source == "column" and f.type == "numeric" for f in table.features]
-        ]
-        others = np.ma.masked_invalid(others)
-        scores = np.ma.filled((others - others.mean(axis=0)) / others.std(axis=0), 0)
-        return cls(company, np.sqrt(np.maximum(squares - company.diagonal() ** 2, 0)), means @ scores)
+        spread = np.sqrt(np.maximum(squares - company.diagonal() ** 2, 0))
+        return cls(company, spread, (shares > 0).sum(axis=0).astype(float))
+
+    def dose(self, first: int, second: int) -> float:
+        """Below 1 if the doses are alike."""
+        doses = self.company[first, first], self.company[second, second]
+        reach = max(0.5, 2 * np.sqrt((1 / self.uses[[first, second]]).sum()))
+        return float(
+            abs(doses[0] - doses[1]) / (reach * self.spread[[first, second]].mean() + 0.01 * max(doses))
+        )
 
     def unlikeness(self, first: int, second: int) -> float:
-        """Below 1 if the doses, the rest of the recipes and the processes are all alike."""
-        doses = self.company[first, first], self.company[second, second]
-        dose = abs(doses[0] - doses[1]) / (0.5 * self.spread[[first, second]].mean() + 0.01 * max(doses))
+        """Below 1 if the doses and the rest of the recipes are alike."""
         rest = np.delete(self.company[[first, second]], [first, second], axis=1)
         # Another site has its own names for several materials at once, so those are matched by their size.
         own = (rest == 0).any(axis=0)
@@ -83,8 +97,41 @@ class _Usage(NamedTuple):
             np.abs(np.diff(rest[:, ~own], axis=0)).sum()
             + np.abs(np.diff(np.sort(rest[:, own]), axis=0)).sum()
         )
-        process = np.abs(self.process[first] - self.process[second]).max(initial=0) / 0.8
-        return float(max(dose, apart / (0.3 * rest.sum() + 1e-9), process))
+        return float(max(self.dose(first, second), apart / (0.3 * rest.sum() + 1e-9)))
+
+
+class _Process(NamedTuple):
+    """Materials by settings and other quantities: those of the recipes that each is in, in standard deviations."""
+
+    means: Floats
+    variances: Floats
+    counts: Floats
+    has_settings: bool
+
+    @classmethod
+    def of(cls, used: NDArray[np.float32], table: WideTable, settings: WideTable) -> "_Process":
+        own = [f.source == "column" and f.type == "numeric" for f in table.features]
+        numeric = [f.type == "numeric" for f in settings.features]
+        parts = table.values[: len(used), own], settings.values[: len(used), numeric]
+        values = np.ma.masked_invalid(np.hstack(parts))
+        scores = (values - values.mean(axis=0)) / values.std(axis=0)
+        counts, filled = used.T @ ~np.ma.getmaskarray(scores), np.ma.filled(scores, 0)
+        means, squares = (used.T @ filled**power / np.maximum(counts, 1) for power in (1, 2))
+        return cls(means, np.maximum(squares - means**2, 0), counts, any(numeric))
+
+    def differs(self, first: int, second: int) -> bool:
+        """By more than chance, and by half of what recipes with the same material differ."""
+        both = [first, second]
+        spread = np.sqrt(self.variances[both].mean(axis=0))
+        reach = np.maximum(0.5, 3 * np.sqrt((1 / np.maximum(self.counts[both], 1)).sum(axis=0)))
+        gaps = np.abs(self.means[first] - self.means[second]) > reach * spread + 0.02
+        return bool((gaps & self.counts[both].all(axis=0)).any())
+
+    def speaks_for(self, first: int, second: int, expected: float) -> bool:
+        """Both keep to a narrow band of some quantity; or they are common, and their settings could have differed."""
+        both = [first, second]
+        narrow = (self.variances[both] < 0.1) & (self.counts[both] >= _EXPECTED)
+        return bool(narrow.all(axis=0).any() or (self.has_settings and expected >= _EXPECTED))
 
 
 class _Spelling(NamedTuple):
@@ -92,13 +139,15 @@ class _Spelling(NamedTuple):
     words: tuple[str, ...]
     grades: tuple[str, ...]
     """Numbers and single letters, in which Frit 3124 and Resin A differ from Frit 3134 and Resin B."""
+    codes: frozenset[str]
+    """Grade codes that are long enough to name a product, such as N330 and 4045."""
 
     @classmethod
     def of(cls, name: str) -> "_Spelling":
         words = sorted(re.findall(r"\d+|[^\W\d_]+", name.casefold()))
-        return cls(
-            header_key(name), tuple(words), tuple(word for word in words if word.isdigit() or len(word) == 1)
-        )
+        grades = tuple(word for word in words if word.isdigit() or len(word) == 1)
+        codes = re.findall(r"(?<![a-z\d])(?:[a-z]+\d{2,}|\d{4,})[a-z]*", name.casefold())
+        return cls(header_key(name), tuple(words), grades, frozenset(codes))
 
     def is_like(self, other: "_Spelling") -> bool:
         if self.letters == other.letters or self.words == other.words:

@@ -49,7 +49,14 @@ def labels() -> dict[str, Label]:
             ),
         ),
         "same_as": Label(_("Same as")),
-        "reason": Label(_("Reason"), words={"spelling": _("spelt alike"), "use": _("used alike")}),
+        "reason": Label(
+            _("Reason"),
+            words={
+                "spelling": _("spelt alike"),
+                "grade": _("same grade code"),
+                "use": _("same dose and settings"),
+            },
+        ),
         "labels": Label(_("Today's families")),
         "label": Label(_("Today's family")),
         "labels.share": Label(_("Share of the family"), "percent"),

@@ -64,7 +64,7 @@ def synonyms(findings: Findings) -> pl.DataFrame | None:
     if findings.table.book.materials is None:
         return None
     schema = {"material": str, "same_as": str, "reason": str, "recipes": int}
-    found = suggest_synonyms(findings.table.in_detail)
+    found = suggest_synonyms(findings.table.in_detail, findings.table.settings, findings.table.layout.master)
     if common := [
         f"{own.material} = {own.same_as}" for own in found if own.recipes > len(findings.table.names) / 10
     ]:

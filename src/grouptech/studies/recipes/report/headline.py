@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import polars as pl
 
-from grouptech.core.arrays import Floats
+from grouptech.core.arrays import Flags, Floats
 from grouptech.core.messages import _, listing, ngettext, sentences
 from grouptech.report import Metric
 from grouptech.studies.recipes.findings import Findings
@@ -67,6 +67,11 @@ def headline(
             count=len(known),
         )
         parts.append(text)
+        stated = zip(findings.table.settings.features, _stated(findings), strict=True)
+        if unread := [
+            f.name for f, given in stated if not given and findings.model.tuning.tolerances.get(f.name)
+        ]:
+            parts.append(_("That leaves out {names}.", names=listing(unread)))
     parts += [_trial(findings)] if _leads_with_trial(findings) else [_decision(findings, outliers)]
     if findings.overlapping:
         parts.append(_("The families shade into each other, so their borders are a matter of choice."))
@@ -109,9 +114,15 @@ def headline(
 
 
 def _known_misses(findings: Findings) -> Floats:
-    worst = np.fmax.reduce(findings.misses, axis=1)
+    """For each recipe that states all the settings that any recipe does, whether it misses one."""
+    stated = findings.misses[:, _stated(findings)]
+    worst = stated.max(axis=1) if stated.size else np.zeros(0)
     known: Floats = worst[~np.isnan(worst)]
     return known
+
+
+def _stated(findings: Findings) -> Flags:
+    return np.asarray(~np.isnan(findings.misses).all(axis=0))
 
 
 def _leads_with_trial(findings: Findings) -> bool:
