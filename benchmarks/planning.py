@@ -121,14 +121,20 @@ def quotes_kept(shop, inputs, count=20, futures=6):
         orient="row",
     )
     quotes = gt.quote_dates(**inputs, enquiries=table).quotes.select("date_50", "date_80", "date_95").rows()
-    kept = [
-        shop.futures([], futures, first=100 + futures * number, enquiry=enquiry)["enquiry"].to_numpy()[
-            :, None
-        ]
-        <= [*map(hours_of, dates)]
-        for number, (enquiry, dates) in enumerate(zip(asked, quotes, strict=True))
-    ]
-    return np.concatenate(kept).mean(axis=0)
+    kept = []
+    for number, (enquiry, dates) in enumerate(zip(asked, quotes, strict=True)):
+        played = {}
+        for level, date in enumerate(filter(None, dates)):
+            # It is entered as due on the quoted day, which only a shop that goes by due dates heeds.
+            due = hours_of(date) // 24 * 24 + 24 - 1 / 60
+            key = due if shop.plant.design.rule == "due" else None
+            if key not in played:
+                finishes = shop.futures(
+                    [], futures, first=100 + futures * number, enquiry=(*enquiry[:3], due)
+                )
+                played[key] = finishes["enquiry"]
+            kept.append((level, (played[key] <= hours_of(date)).mean()))
+    return [np.mean([share for at, share in kept if at == level]) for level in range(3)]
 
 
 @benchmark
@@ -138,7 +144,8 @@ def played_again():
     Four SimPy shops with their busiest machine or crew at 96% are stopped on a Wednesday, and played on 60 times under
     each change. A change's effect is the days that all open orders gain or lose; for an expedited or held order,
     its own. The error is the sum of the misses over the sum of the true effects. The first remedy is set against the
-    best of all single actions in SimPy, by late orders saved. Each shop gets 20 enquiries, each played 6 times.
+    best of all single actions in SimPy, by late orders saved. Each shop gets 20 enquiries, each played 6 times
+    with the quoted day as its due date.
     Other seeds were used in development.
     """
     effects, remedies, kept = [], [], []

@@ -259,7 +259,7 @@ class StoppedShop:
                 job.held_until = hours_of(change["end"]) if change.get("action") == "hold" else 0
                 job.steps = job.steps[: bool(job.running)] if change.get("action") == "cancel" else job.steps
                 jobs.append(job)
-            coming = plant.arrivals(self.now, self.now + 5 * 168, rng, "N")
+            coming = plant.arrivals(self.now, max(self.now + 5 * 168, enquiry[3] if enquiry else 0), rng, "N")
             if enquiry:
                 jobs.append(Job("enquiry", *enquiry, plant.drawn(*enquiry[:2], rng), enquiry[2]))
             Floor(plant, self.now, calendars).play(jobs + coming, [job.name for job in jobs])

@@ -43,7 +43,8 @@ DUE = Role(
     kind="moment",
     required=False,
     unreadable="blank",
-    keywords=r"\bdue\b|liefer(?:termin|datum)|交货|交期",
+    keywords=r"\bdue\b|^cust(?:omer)? (?:request|requested|required|need|wanted) (?:delivery )?date$"
+    r"|liefer(?:termin|datum)|交货|交期",
 )
 PRIORITY = Role(
     "priority",
@@ -91,6 +92,7 @@ VALUE = Role(
     kind="number",
     required=False,
     fits=_holds_amounts,
+    scaled=True,
 )
 MATERIAL_DATE = Role(
     "material_date",
@@ -206,7 +208,13 @@ def _with_particulars(sheet: Sheet) -> Sheet:
     found = sheet.matches(ORDERS)
     headers: dict[str, str] = {role: found[role][0] for role in ("customer", "value") if role in found}
     planned = sheet.matches(Columns(_PLANNED_FINISH)).get("erp_finish", [])
-    if is_open(sheet, ORDERS, "erp_finish") and set(planned[:1]) & set(unclaimed(sheet, ORDERS)):
+    free = unclaimed(sheet, ORDERS)
+    worded = [
+        h for h in free if says(h, "plan") and says(h, "end") and not says(h, "actual", "record", "start")
+    ]
+    # No date depends on it, so rivals raise no question. The account lists them as unread.
+    planned = [h for h in planned if h in free][:1] or [h for h in worded if is_day(sheet, h)]
+    if is_open(sheet, ORDERS, "erp_finish") and len(planned) == 1:
         headers["erp_finish"] = planned[0]
     return sheet.assign(**headers)
 

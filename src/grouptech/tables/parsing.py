@@ -103,7 +103,10 @@ class Cells:
         if column.dtype.is_numeric():
             values = numbers.finite(column.cast(pl.Float64))
         else:
-            tidy = numbers.tidy(as_text(column))
+            tidy, sizes = numbers.tidy(as_text(column)), None
+            # Under 金额(万元), nobody can tell whether the 万 of a cell counts again.
+            if tidy.str.contains("[千万亿]$").any() and multiple_in(header) == 1:
+                tidy, sizes = numbers.split_myriads(tidy)
             doubtful = numbers.ambiguous(tidy)
             if doubtful.any() and self.origin.text_numbers is not None:
                 # What the workbook stores as a number is in no doubt, and a fourth decimal says so.
@@ -111,6 +114,7 @@ class Cells:
                 tidy, doubtful = (tidy + "0").zip_with(stored, tidy), doubtful & ~stored
             mark = self._decimal_mark(tidy, header, doubtful.arg_true()[0], small) if doubtful.any() else None
             values = numbers.to_numbers(tidy, mark)
+            values = values if sizes is None else (values * sizes).round_sig_figs(15)
         if strict:
             self._require(column, values, header, _('{header} is "{value}", but must be a number.'))
         return values

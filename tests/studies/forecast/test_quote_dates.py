@@ -57,7 +57,7 @@ def test_material_and_the_wanted_date_bound_the_release(shop, quoted, part):
     row = {"part": part, "quantity": 30}
     quotes = quoted(row | {"material_date": later}, row | {"wanted": soon}, row | {"wanted": far}).quotes
     assert quotes["date_50"][0] > later
-    assert quotes["latest_release"][:2].to_list() == [later, None]
+    assert quotes["latest_release"][:2].to_list() == [None, None]
     assert quotes["on_time_chance"][1:].to_list() == [0.01, 0.99]
     last_moment = quoted(row | {"material_date": quotes["latest_release"][2], "wanted": far}).quotes
     assert 0.7 <= last_moment["on_time_chance"][0] <= 0.9

@@ -233,7 +233,7 @@ def test_a_bare_date_is_a_whole_day_in_any_kind_of_file(queue, tmp_path):
         ({"action": "add-machine", "start": at(320)}, "needs the machine"),
         ({"action": "overtime", "start": at(320)}, "needs a start and an end"),
         ({"action": "down", "start": at(320), "end": at(310)}, "before the start"),
-        ({"action": "hold", "order": "B", "Back on": at(320)}, "Back on"),
+        ({"action": "hold", "order": "B", "Review": at(320)}, "Review"),
     ],
 )
 def test_a_change_that_cannot_be_understood_is_never_ignored(queue, row, message):

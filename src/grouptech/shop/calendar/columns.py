@@ -124,9 +124,14 @@ CALENDAR: Columns = Columns(
     sheet_names="calendar, shifts, holidays, kalender, schichten, 日历, 班次",
     kinds=["calendars"],
 )
+BACK = (
+    r"^(?:expected |machine )?(?:back|restored|repaired|fixed|resumed?|up)(?: (?:at|on|by|up|date|time))*$"
+    r"|[恢修]复(?:日期|时间)"
+)
+"""The headers that tell when a machine works again."""
 DOWNTIME = Columns(
     RESOURCE.but(required=True),
     START.but(weak="from, von, down since, down from, 停机时间, 故障时间, 停机开始, 故障开始"),
-    END.but(weak="to, bis, until, repaired, up again, 恢复时间, 修复时间, 停机结束, 故障结束"),
+    END.but(weak="to, bis, until, repaired, up again, 恢复时间, 修复时间, 停机结束, 故障结束", keywords=BACK),
     sheet_names="downtime, breakdowns, stoppages, störungen, 停机, 停机记录, 故障",
 )

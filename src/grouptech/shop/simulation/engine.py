@@ -68,11 +68,11 @@ def _prepare(floor: Floor, jobs: Jobs, state: State) -> None:
             _push(state, jobs.rush_from[number], _RUSH, number)
         if jobs.holds[number] >= 0 and not floor.stations[jobs.holds[number]].outside:
             station = floor.stations[jobs.holds[number]]
-            taken = station.machines
+            taken = station.machines + jobs.on[number]
             while state.machines[taken].free <= 0 and taken + 1 < station.machines_stop:
                 taken += 1
             state.machines[taken].free -= 1
-            manned = jobs.stop[number] >= 0 and station.attended >= 1
+            manned = jobs.attended[number] > 0 and station.attended >= 1
             state.crews[station.crew].busy += manned
             _push(state, jobs.moment[number], _FREE_BOTH if manned else _FREE_MACHINE, taken)
 

@@ -15,9 +15,13 @@ class Jobs(NamedTuple):
     moment: Floats
     """When the job leaves the station that it holds, or else when it is free to move to its next task."""
     holds: Ints
+    on: Ints
+    """Which of that station's rows of machines it is on, from 0."""
+    attended: Ints
+    """0 if it holds the machine without an operator, as it does during a repair."""
     task: Ints
     stop: Ints
-    """Its tasks are the rows from `task` to `stop`. With both -1 it is a repair, which takes no operator."""
+    """Its tasks are the rows from `task` to `stop`. A repair has none."""
     rank: Floats
     """A lower rank goes first; equals go in the order of their arrival."""
     key: Ints
@@ -31,9 +35,9 @@ class Jobs(NamedTuple):
     @classmethod
     def of(cls, moment: Floats, task: Ints, stop: Ints, **others: ArrayLike) -> "Jobs":
         """By default, jobs that hold nothing, are keyed by their row, and are neither ranked, rushed nor held."""
-        given = {"holds": -1, "rank": 0, "key": np.arange(len(moment)), **others}
+        given = {"holds": -1, "on": 0, "attended": 1, "rank": 0, "key": np.arange(len(moment)), **others}
         given |= {"moment": moment, "task": task, "stop": stop}
-        whole = ("holds", "task", "stop", "key")
+        whole = ("holds", "on", "attended", "task", "stop", "key")
         columns = dict.fromkeys(cls._fields, NEVER) | given
         return cls(
             **{

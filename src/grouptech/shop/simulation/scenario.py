@@ -4,6 +4,7 @@ Under one seed, the nth replications of two scenarios share their draws (common 
 are played, however far releases go on, and whatever job is added.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -22,7 +23,7 @@ from grouptech.shop.model import Crew, Station
 from grouptech.shop.simulation.floor import Floor, Tasks, Variation, build_floor
 from grouptech.shop.simulation.jobs import Jobs
 from grouptech.shop.simulation.play import Played, play
-from grouptech.shop.working_hours import Hours
+from grouptech.shop.working_hours import Hours, joined, without
 
 _BATCH = 25
 _MOST_BLOCKS = 5000
@@ -62,6 +63,18 @@ class Occupant:
     """The row of the repair that interrupts it."""
     hours: Hours | None = None
     """Where they are not the station's: a repair goes on while that is closed for it."""
+    machine: str | None = None
+    """Its name in the log."""
+    stops: Sequence[tuple[float, float]] = ()
+    """Those of the station's stops that take this very machine."""
+
+    def own_hours(self, station: Station, now: float) -> Hours | None:
+        """The station's less the machine's stops. None if the run is over before the first."""
+        longest = max(self.lengths.max(initial=0) - self.elapsed, self.elapsed)
+        if not self.stops or (self.after is None and station.hours.after(now, longest) <= min(self.stops)[0]):
+            return None
+        starts, ends = np.transpose(self.stops)
+        return Hours(*without(station.hours.periods, joined((starts, ends))))
 
     def rest(self, rng: Generator) -> Floats:
         longer = self.lengths[self.lengths > self.elapsed] - self.elapsed
@@ -102,16 +115,30 @@ class Scenario:
     """So many of the last jobs were added by `with_jobs`, and keep their ranks."""
 
     def on(self, plant: Plant) -> "Scenario":
-        return replace(self, plant=plant, floor=plant.floor())
+        """A stop takes any copy that is free. But a run that may meet its own machine's stop has to wait it out."""
+        stations, on, attended = [*plant.stations], np.zeros_like(self.jobs.on), np.ones_like(self.jobs.on)
+        for run in self.occupants:
+            station = stations[run.station]
+            stopped = run.after is not None or any(start <= self.now for start, _end in run.stops)
+            attended[run.row] = run.hours is None and not stopped
+            if station.copies and (hours := run.own_hours(station, self.now)):
+                stops = [*(Counter(station.stops) - Counter(run.stops)).elements()]
+                others = [*station.others, (1, hours)]
+                stations[run.station] = station._replace(
+                    copies=station.copies - 1, stops=stops, others=others
+                )
+                on[run.row] = len(others)
+        jobs = self.jobs._replace(on=on, attended=attended)
+        return replace(self, plant=plant, floor=plant._replace(stations=stations).floor(), jobs=jobs)
 
     def with_jobs(self, jobs: Jobs, tasks: Tasks) -> "Scenario":
         """`jobs` count their tasks from the first of `tasks`."""
         own, count = self.plant.tasks, len(self.jobs.key)
         first, keys = len(own.station), count + np.arange(len(jobs.key))
         jobs = jobs._replace(task=jobs.task + first, stop=jobs.stop + first, key=keys)
-        joined = Tasks(np.append(own.station, tasks.station), np.append(own.hours, tasks.hours))
+        both = Tasks(np.append(own.station, tasks.station), np.append(own.hours, tasks.hours))
         more = replace(self, jobs=Jobs.joined([self.jobs, jobs]), added=self.added + len(keys))
-        return more.on(self.plant._replace(tasks=joined))
+        return more.on(self.plant._replace(tasks=both))
 
     def prolonged(self, hours: float) -> "Scenario":
         return replace(self, releases=replace(self.releases, until=self.releases.until + hours))
@@ -154,7 +181,8 @@ def _moments(scenario: Scenario, rng: Generator) -> Floats:
     moments = np.tile(scenario.jobs.moment, (_BATCH, 1))
     for occupant in scenario.occupants:
         resumed = scenario.now if occupant.after is None else moments[:, occupant.after]
-        hours = occupant.hours or scenario.plant.stations[occupant.station].hours
+        station = scenario.plant.stations[occupant.station]
+        hours = occupant.hours or occupant.own_hours(station, scenario.now) or station.hours
         moments[:, occupant.row] = np.maximum(
             moments[:, occupant.row], hours.after(resumed, occupant.rest(rng))
         )

@@ -127,17 +127,22 @@ class QuotedDates(Result):
         """Each enquiry's `date_50`, `date_80` and `date_95`, its `latest_release` and the orders `displaced`."""
         return self.tables["quotes"]
 
+    @property
+    def unquoted(self) -> pl.DataFrame | None:
+        """The enquiries that were set aside for a fault, each with its `reason`. None if there are none."""
+        return self.tables.get("unquoted")
+
     @classmethod
-    def of(cls, trials: Trials, quotes: list[Quote]) -> "QuotedDates":
-        clock, tables = trials.traffic.history.clock, quoted.quote_tables(trials, quotes)
+    def of(cls, trials: Trials, quotes: list[Quote], refused: pl.DataFrame) -> "QuotedDates":
+        clock, tables = trials.traffic.history.clock, quoted.quote_tables(trials, quotes, refused)
         table = tables["quotes"]
         return cls(
             study="quote",
             title=_("Dates to quote as of {moment}", moment=clock.text(trials.now)),
-            headline=sentences(quoted.headline(table), note_doubts(trials) if trials.replay else ""),
+            headline=sentences(quoted.headline(table, refused), note_doubts(trials) if trials.replay else ""),
             metrics=quoted.key_figures(table),
             tables=tables,
-            charts=[quoted.picture(table)],
+            charts=[quoted.picture(table)] if table["date_80"].count() else [],
             data={"as_of": clock.moments(np.array([trials.now]))[0], "quotes": table},
             labels=labels() | week_labels(),
             decision=quoted.decision(trials, table),

@@ -13,9 +13,9 @@ from grouptech.shop.machines import TYPES
 from grouptech.shop.orders import ORDER_LOG, ORDERS
 from grouptech.shop.routings.reader import ROUTINGS
 from grouptech.shop.routings.times import TimeUnit
-from grouptech.studies.forecast.inputs.changes import WHAT_IF, read_scenarios, read_what_if, with_dates
+from grouptech.studies.forecast.inputs.changes import WHAT_IF, Overtime, read_scenarios, read_what_if
 from grouptech.studies.forecast.inputs.endings import Endings
-from grouptech.studies.forecast.inputs.enquiries import ENQUIRIES, enquired_parts, read_enquiries
+from grouptech.studies.forecast.inputs.enquiries import ENQUIRIES, read_asked, read_enquiries
 from grouptech.studies.forecast.inputs.history import History
 from grouptech.studies.forecast.inputs.previous import PREVIOUS, read_issued
 from grouptech.studies.forecast.inputs.shop import Sources
@@ -29,7 +29,7 @@ from grouptech.studies.forecast.methods.replay.replay import Replay
 from grouptech.studies.forecast.model import Model
 from grouptech.studies.forecast.model_file import load_model, save_model
 from grouptech.studies.forecast.result import FinishDates, QuotedDates
-from grouptech.tables import TableSource, finish_reading, read_sheet, read_table
+from grouptech.tables import TableSource, finish_reading, read_table
 
 
 @study
@@ -44,6 +44,7 @@ def forecast_orders(
     operators: Annotated[TableSource | None, OPERATORS] = None,
     what_if: Annotated[TableSource | None, WHAT_IF] = None,
     previous: Annotated[TableSource | None, PREVIOUS] = None,
+    overtime: Overtime | None = None,
     expedite: Names | None = None,
     remedies: Annotated[Annotated[int, Interval(ge=0, le=1000)] | None, MAIN] = None,
     as_of: Annotated[str | datetime | date | None, MAIN] = None,
@@ -71,6 +72,8 @@ def forecast_orders(
         what_if: What if. Changes to try: scenario, action, order, resource, start, end. The actions are expedite,
             hold, cancel, down, overtime and add-machine.
         previous: Previous forecast. An earlier result as it was saved, to score its dates and show what has changed.
+        overtime: Overtime over several days. Whether a what-if row from Monday 18:00 to Friday 21:00 means those
+            hours daily, or continuous work. Default: ask.
         expedite: Expedite. Try putting this order first in every queue.
         remedies: Remedies. Try the plausible actions, and list so many of the best.
         as_of: Forecast from. The moment to forecast from. Nothing later is used. Default: the end of the log.
@@ -90,7 +93,7 @@ def forecast_orders(
     )
     history, recent, endings = sources.read(saved.endings if saved else None)
     changes = None if what_if is None else read_what_if(what_if)
-    scenarios = read_scenarios(changes, names(expedite), history)
+    scenarios = read_scenarios(changes, names(expedite), history, overtime)
     issued = None if previous is None else read_issued(read_table(previous, PREVIOUS, "previous"), history)
     finish_reading()
     trials = _forecast(recent, endings, saved, method, seed)
@@ -144,15 +147,16 @@ def quote_dates(
         seed: Seed. The same seed gives the same forecast.
     """
     saved = None if model is None else load_model(model, "auto")
-    asked = with_dates(read_sheet(enquiries, ENQUIRIES, "enquiries"), ENQUIRIES, "wanted", "material_date")
+    asked = read_asked(enquiries)
     sources = Sources(
         log, routings, orders, calendar, downtime, types, operators, as_of, done, holidays, copies, time_unit
     )
-    _history, recent, endings = sources.read(saved.endings if saved else None, enquired_parts(asked))
+    _history, recent, endings = sources.read(saved.endings if saved else None, asked.parts)
     lines = read_enquiries(asked, recent)
     finish_reading()
     trials = _forecast(recent, endings, saved, "auto", seed)
-    return QuotedDates.of(trials, quote_all(trials, lines, asked))
+    quotes = quote_all(trials, lines, asked)
+    return QuotedDates.of(trials, quotes, asked.refused)
 
 
 def _forecast(history: History, endings: Endings, saved: Model | None, method: Method, seed: int) -> Trials:

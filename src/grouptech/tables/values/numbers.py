@@ -81,6 +81,14 @@ def tidy(text: pl.Series) -> pl.Series:
     )
 
 
+def split_myriads(text: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """`1.2万` as `1.2` and 10,000. Other text stays as it is, with 1."""
+    sizes = text.str.extract(r"\d\s*([千万亿])$").replace_strict(
+        {"千": 1e3, "万": 1e4, "亿": 1e8}, default=1.0
+    )
+    return text.str.replace(r"(\d)\s*[千万亿]$", "$1"), sizes
+
+
 def decimal_mark(columns: Iterable[pl.Series]) -> str | None:
     """ "point" or "comma", if the tidied columns agree on one."""
     marks = {mark for column in columns for mark, form in _CERTAIN.items() if column.str.contains(form).any()}

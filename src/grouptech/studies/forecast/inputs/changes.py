@@ -8,9 +8,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import polars as pl
 
-from grouptech.core.errors import InputError
+from grouptech.core.errors import Choice, InputError
 from grouptech.core.messages import _, listing, note
-from grouptech.shop.clock import DAY, YEAR
+from grouptech.shop.calendar.columns import BACK
+from grouptech.shop.clock import DAY, SECOND, YEAR
 from grouptech.shop.event_log.columns import is_day
 from grouptech.studies.forecast.inputs.history import History
 from grouptech.studies.forecast.inputs.jobs import in_hours
@@ -21,6 +22,7 @@ from grouptech.tables.values.units import words_of
 from grouptech.tables.vocabulary import MACHINE, ORDER
 
 Action = Literal["expedite", "hold", "cancel", "down", "overtime", "add-machine"]
+Overtime = Literal["daily", "continuous"]
 
 WHAT_IF = Columns(
     Role(
@@ -36,7 +38,14 @@ WHAT_IF = Columns(
     Role(
         "start", "from, start date, start time, von, 开始, 开始时间, 开始日期", "date, 日期", "moment", False
     ),
-    Role("end", "to, until, end date, end time, bis, ende, 结束, 结束时间, 结束日期", "", "moment", False),
+    Role(
+        "end",
+        "to, until, end date, end time, bis, ende, 结束, 结束时间, 结束日期",
+        "",
+        "moment",
+        False,
+        keywords=BACK,
+    ),
     sheet_names="what if, scenarios, szenarien, 方案, 假设",
 )
 _STOPS = ("hold", "cancel")
@@ -69,6 +78,8 @@ class Change(NamedTuple):
     resource: str | None = None
     whole_days: bool = False
     """Overtime in the usual shifts of each day."""
+    daily: tuple[float, float] | None = None
+    """Overtime between these hours after each midnight."""
 
 
 def with_dates(sheet: Sheet, columns: Columns, *dates: str) -> Table:
@@ -130,8 +141,10 @@ def _with_action(sheet: Sheet) -> Sheet:
     return taken(sheet, action=found[0]) if len(found) == 1 else sheet
 
 
-def read_scenarios(table: Table | None, expedite: Sequence[str], history: History) -> dict[str, list[Change]]:
-    scenarios = {} if table is None else _scenarios(table, history)
+def read_scenarios(
+    table: Table | None, expedite: Sequence[str], history: History, overtime: Overtime | None
+) -> dict[str, list[Change]]:
+    scenarios = {} if table is None else _scenarios(table, history, overtime)
     if expedite:
         given = pl.Series(expedite, dtype=pl.String).str.strip_chars()
         orders = known_names(given, history.jobs["order"], "--expedite")
@@ -170,7 +183,7 @@ def unknown(kind: str, name: str, known: pl.Series) -> str:
     )
 
 
-def _scenarios(table: Table, history: History) -> dict[str, list[Change]]:
+def _scenarios(table: Table, history: History, overtime: Overtime | None) -> dict[str, list[Change]]:
     table.require_filled("action")
     frame = in_hours(table, history.clock, "start", "end")
     frame = frame.with_columns(
@@ -193,7 +206,7 @@ def _scenarios(table: Table, history: History) -> dict[str, list[Change]]:
     over = []
     for row in frame.iter_rows(named=True):
         change, changes = (
-            _change(table, row, history),
+            _change(table, row, history, overtime),
             scenarios.setdefault(row["scenario"] or _("What if"), []),
         )
         if change.end > change.start:
@@ -235,7 +248,7 @@ def _is_bare(table: Table, frame: pl.DataFrame, role: str) -> pl.Series:
     return midnight & ~table.sheet.text(table.headers[role]).str.contains(":").fill_null(False)
 
 
-def _change(table: Table, row: dict[str, Any], history: History) -> Change:
+def _change(table: Table, row: dict[str, Any], history: History, overtime: Overtime | None) -> Change:
     def fault(problem: str, role: str) -> InputError:
         return table.error(problem, row["row"], role)
 
@@ -272,12 +285,27 @@ def _change(table: Table, row: dict[str, Any], history: History) -> Change:
     includes_day = whole_days or (row["end_is_day"] and action in ("down", "add-machine"))
     if includes_day or (action == "overtime" and end < start):
         end += DAY
-    if action == "overtime" and not whole_days and end - start > DAY:
-        note(
-            _(
-                "Overtime over several days runs through the nights too. For evenings, give a row for each day."
-            )
-        )
+    timed = action == "overtime" and not whole_days
+    daily = _daily(table, row["row"], start, end, overtime) if timed else None
     start = history.now if start is None else max(start, history.now)
     end = np.inf if end is None else min(end, history.now + 50 * YEAR)
-    return Change(action, start, end, order, resource, whole_days)
+    return Change(action, start, end, order, resource, whole_days, daily)
+
+
+def _daily(
+    table: Table, row: int, start: float, end: float, said: Overtime | None
+) -> tuple[float, float] | None:
+    """Monday 18:00 to Friday 21:00 may be five evenings, or 99 hours on end. None for the latter."""
+    opens, length = start % DAY, (end - start) % DAY
+    if end - start <= DAY or not SECOND < length < DAY - SECOND or said == "continuous":
+        return None
+    if said == "daily":
+        return opens, opens + length
+    choices = [
+        Choice(_("{hours:.3g} hours on each day", hours=length), {"overtime": "daily"}),
+        Choice(
+            _("{hours:,.0f} hours on end, through the nights", hours=end - start), {"overtime": "continuous"}
+        ),
+    ]
+    problem = _("this overtime spans several days, and can be read in two ways.")
+    raise table.sheet.question(problem, choices, table.sheet.rows.index_of(row))

@@ -79,7 +79,15 @@ def _machines() -> dict[str, Label]:
             _("Bottleneck"), about=_("The machine with the longest queue; without routes, the busiest.")
         ),
         "machine": Label(_("Machine")),
-        "status": Label(_("Status"), words={"down": _("down"), "running": _("running"), "idle": _("idle")}),
+        "status": Label(
+            _("Status"),
+            words={
+                "down": _("down"),
+                "partly down": _("partly down"),
+                "running": _("running"),
+                "idle": _("idle"),
+            },
+        ),
         "queue_hours": Label(_("Queue (h)")),
         "load_hours": Label(_("Work waiting (h)"), technical=True),
         "utilisation": Label(_("Utilisation"), "percent"),

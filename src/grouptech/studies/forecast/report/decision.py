@@ -8,7 +8,7 @@ from grouptech.studies.forecast.methods.planning.trials import Trials
 from grouptech.studies.forecast.model import Model
 from grouptech.studies.forecast.report.orders import LATE
 from grouptech.studies.forecast.report.reasons import duration
-from grouptech.studies.forecast.report.week import Tables, replay_verdict
+from grouptech.studies.forecast.report.week import Tables, replay_verdict, worst_first
 
 
 def decision(trials: Trials, tables: Tables, metrics: dict[str, Metric]) -> Decision:
@@ -86,8 +86,7 @@ def _recommendation(tables: Tables, counts: dict[str, int], *, dated: bool) -> s
 
 
 def _on_scenarios(scenarios: pl.DataFrame, *, dated: bool) -> str:
-    measure = "late_saved" if dated else "days_gained"
-    ranked = scenarios.sort(measure, "days_gained", maintain_order=True)
+    measure, ranked = "late_saved" if dated else "days_gained", worst_first(scenarios)
     worst, best = ranked.row(0, named=True), ranked.row(-1, named=True)
     if best[measure] >= max(0.5, -worst[measure]):
         return _('Of these scenarios, choose "{name}".', name=best["name"])
@@ -112,7 +111,7 @@ def _figures(tables: Tables, counts: dict[str, int], metrics: dict[str, Metric])
             KeyFigure(
                 _("Likely to be late"),
                 f"{metrics['late_orders']:,}",
-                _("of {count:,} open orders", count=total),
+                _("of {count:,} open orders", count=tables["orders"]["remaining_hours"].count()),
             ),
             KeyFigure(
                 _("Can still be saved"),

@@ -11,9 +11,11 @@ from grouptech.studies.forecast.report.decision import past_record
 from grouptech.studies.forecast.report.week import Tables, moved_orders
 
 _MOST_DRAWN = 25
+# Where queues go by due date, a date may fail though an earlier one holds.
+_UNSAFE = (pl.col("wanted").is_not_null() & pl.col("latest_release").is_null()).alias("unsafe")
 
 
-def quote_tables(trials: Trials, quotes: list[Quote]) -> Tables:
+def quote_tables(trials: Trials, quotes: list[Quote], refused: pl.DataFrame) -> Tables:
     moments, dates = trials.traffic.history.clock.moments, np.array([quote.dates for quote in quotes])
     lines = pl.concat(quote.lines for quote in quotes)
     asked = lines.group_by("enquiry", maintain_order=True).agg(
@@ -45,6 +47,7 @@ def quote_tables(trials: Trials, quotes: list[Quote]) -> Tables:
         table["enquiry"].filter(dates[:, 1] > trials.now + trials.traffic.history.horizon),
     )
     tables = {"quotes": table if table["wanted"].count() else table.drop("wanted", "on_time_chance")}
+    tables |= {"unquoted": refused} if refused.height else {}
     displaced = [
         moved_orders(quote.outcome)
         .filter(effect="made late")
@@ -84,26 +87,40 @@ def _add_notes(trials: Trials, quotes: list[Quote], lines: pl.DataFrame, far: pl
 def key_figures(quotes: pl.DataFrame) -> dict[str, Metric]:
     metrics: dict[str, Metric] = {"enquiries": quotes.height}
     if "wanted" in quotes.columns:
-        metrics["wanted_dates_missed"] = int((quotes["date_80"] > quotes["wanted"]).sum())
+        metrics["wanted_dates_missed"] = quotes.filter(_UNSAFE).height
     return metrics | {"displacing_enquiries": int((quotes["displaced"].list.len() > 0).sum())}
 
 
-def headline(quotes: pl.DataFrame) -> str:
+def headline(quotes: pl.DataFrame, refused: pl.DataFrame) -> str:
     found = [
         _("{enquiry} is ready by {date} 8 times in 10.", enquiry=name, date=date.date())
-        for name, date in quotes.head(3).select("enquiry", "date_80").rows()
+        for name, date in quotes.select("enquiry", "date_80").drop_nulls().head(3).rows()
     ]
-    if "wanted" in quotes.columns and len(
-        names := quotes.filter(pl.col("date_80") > pl.col("wanted"))["enquiry"]
-    ):
+    found += _without_a_date(quotes, refused)
+    if "wanted" in quotes.columns and len(names := quotes.filter(_UNSAFE)["enquiry"]):
         found.append(_("The wanted date is not safe for {names}.", names=listing(names)))
     if len(names := quotes.filter(pl.col("displaced").list.len() > 0)["enquiry"]):
         found.append(_("Taking {names} would make other orders late.", names=listing(names)))
     return sentences(*found)
 
 
+def _without_a_date(quotes: pl.DataFrame, refused: pl.DataFrame) -> list[str]:
+    found = []
+    if len(names := quotes.filter(pl.col("date_80").is_null())["enquiry"]):
+        found.append(
+            _(
+                "No date holds 8 times in 10 for {names}: the shop works by due date, and is too far behind. "
+                "The later the promise, the more orders go first.",
+                names=listing(names),
+            )
+        )
+    if len(names := refused["enquiry"].unique(maintain_order=True)):
+        found += [_("Not quoted: {names}.", names=listing(names)), refused["reason"][0]]
+    return found
+
+
 def picture(quotes: pl.DataFrame) -> Ranges:
-    shown, wanted = quotes.head(_MOST_DRAWN), "wanted" in quotes.columns
+    shown, wanted = quotes.drop_nulls("date_80").head(_MOST_DRAWN), "wanted" in quotes.columns
     return Ranges(
         title=_("The dates to quote"),
         caption=_(
@@ -112,10 +129,10 @@ def picture(quotes: pl.DataFrame) -> Ranges:
         names=shown["enquiry"],
         low=shown["date_50"],
         middle=shown["date_80"],
-        high=shown["date_95"],
+        high=shown["date_95"].fill_null(shown["date_80"]),
         middle_title=_("Kept 80 in 100"),
         marks={_("Wanted"): shown["wanted"]} if wanted else {},
-        alert=(shown["date_80"] > shown["wanted"]).fill_null(False) if wanted else None,
+        alert=shown.select(_UNSAFE).to_series() if wanted else None,
     )
 
 
@@ -124,6 +141,13 @@ def decision(trials: Trials, quotes: pl.DataFrame) -> Decision:
         *past_record(trials.model),
         _("Each enquiry is quoted as if it alone were taken, with no priority over other orders."),
     ]
+    if trials.replay and trials.replay.habits.rule == "due":
+        trust.append(
+            _("The shop works by due date, so each date holds for an order that is entered as due that day.")
+        )
+    if not quotes["date_80"].count():
+        figures = [KeyFigure(_("Enquiries"), f"{quotes.height:,}")]
+        return Decision(_("Promise no date until the shop has caught up."), figures, trust)
     first, metrics = quotes.row(0, named=True), key_figures(quotes)
     if quotes.height == 1:
         titles = {
@@ -131,7 +155,7 @@ def decision(trials: Trials, quotes: pl.DataFrame) -> Decision:
             "date_80": _("Kept 80 in 100"),
             "date_95": _("Kept 95 in 100"),
         }
-        figures = [KeyFigure(title, str(first[name].date())) for name, title in titles.items()]
+        figures = [KeyFigure(title, str(first[name].date())) for name, title in titles.items() if first[name]]
         figures.append(
             KeyFigure(_("Orders made late"), str(len(first["displaced"])), listing(first["displaced"], 2))
         )
@@ -140,7 +164,7 @@ def decision(trials: Trials, quotes: pl.DataFrame) -> Decision:
             figures,
             trust,
         )
-    soonest, last = (str(date.date()) for date in quotes["date_80"].sort().gather([0, -1]))
+    soonest, last = (str(date.date()) for date in quotes["date_80"].drop_nulls().sort().gather([0, -1]))
     figures = [
         KeyFigure(_("Enquiries"), f"{quotes.height:,}"),
         KeyFigure(_("First date to quote"), soonest, _("the last is {date}", date=last)),

@@ -162,7 +162,12 @@ def _reasons(traffic: Traffic, job: dict[str, Any]) -> list[str]:
             )
         )
     if job["down"] not in (-1, job["stop"]):
-        found.append(_("{machine} is down", machine=names[job["down"]]))
+        down = traffic.downtime.filter(
+            pl.col("start") <= history.now, pl.col("end") > history.now, station=job["down"]
+        )
+        found += [
+            _("{machine} is down", machine=name) for name in down["resource"].unique(maintain_order=True)
+        ]
     if job["queue"] >= 0 and job["queue_hours"] >= 0.2 * job["work"]:
         work, machine = _work(job["queue_hours"]), names[job["queue"]]
         found.append(_("{work} of work is queued at {machine}", work=work, machine=machine))

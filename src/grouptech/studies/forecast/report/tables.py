@@ -69,7 +69,11 @@ def _machines(state: ShopState) -> pl.DataFrame:
     machines = pl.DataFrame(
         {
             "machine": pl.Series(traffic.names).gather(station),
-            "status": np.where(down > 0, "down", np.where(running > 0, "running", "idle")),
+            "status": np.select(
+                [down >= traffic.copies[station], down > 0, running > 0],
+                ["down", "partly down", "running"],
+                "idle",
+            ),
             "queue_hours": load / traffic.copies[station],
             "load_hours": load,
             "utilisation": state.utilisation(station, now, 4 * WEEK),

@@ -1,6 +1,7 @@
 """The tables and sentences on scenarios, remedies and the previous forecast."""
 
 from collections.abc import Sequence
+from math import ceil, floor
 from typing import Any
 
 import numpy as np
@@ -45,6 +46,13 @@ def described(change: Change, clock: Clock, now: float) -> str:
         "add-machine": _("Add one more {machine}", **words),
     }[change.action]
     later = change.start > now or change.action == "overtime"
+    if change.daily:
+        what = _(
+            "{change}, {opens} to {closes} each day,",
+            change=what,
+            opens=clock.text(change.daily[0])[11:],
+            closes=end[11:],
+        )
     if change.end == np.inf:
         return _("{change} from {start}", change=what, **words) if later else what
     if not later:
@@ -229,9 +237,19 @@ def replay_verdict(trials: Trials) -> str:
     )
 
 
+def worst_first(scenarios: pl.DataFrame) -> pl.DataFrame:
+    return scenarios.sort(pl.col("^(late_saved|days_gained)$"), maintain_order=True)
+
+
+def _telling(scenarios: pl.DataFrame) -> pl.DataFrame:
+    """Up to three, with the best and the worst, since the recommendation names one of those."""
+    names = pl.concat([worst_first(scenarios)["name"].gather([0, -1]), scenarios["name"]])
+    return scenarios.filter(pl.col("name").is_in(names.unique(maintain_order=True).head(3).implode()))
+
+
 def week_sentences(tables: Tables) -> list[str]:
     found = []
-    for row in tables["scenarios"].head(3).iter_rows(named=True) if "scenarios" in tables else ():
+    for row in _telling(tables["scenarios"]).iter_rows(named=True) if "scenarios" in tables else ():
         found.append(_("{name}: {effect}.", name=row["name"], effect=effect(row)))
     if "remedies" in tables:
         rows = tables["remedies"].to_dicts()
@@ -252,19 +270,15 @@ def effect(row: dict[str, Any]) -> str:
         gain = _("orders gain {days:,.1f} days in all", days=days)
         return gain if days >= 0 else _("orders lose {days:,.1f} days in all", days=-days)
     saved, low, high = (row[f"late_saved{end}"] for end in ("", "_low", "_high"))
-    if saved > 0:
-        return _(
-            "about {count:.1f} fewer orders are late ({low} to {high})",
-            count=saved,
-            low=round(low),
-            high=round(high),
-        )
-    return _(
-        "about {count:.1f} more orders are late ({low} to {high})",
-        count=-saved,
-        low=round(-high),
-        high=round(-low),
+    count, (low, high) = round(abs(saved), 1), (low, high) if saved > 0 else (-high, -low)
+    words = (
+        _("about {count:.1f} fewer orders are late", count=count)
+        if saved > 0
+        else _("about {count:.1f} more orders are late", count=count)
     )
+    # Whole orders, and never rounded so that the range leaves out its own mean.
+    low, high = min(round(low), floor(count)), max(round(high), ceil(count))
+    return words if low == high else _("{effect} ({low} to {high})", effect=words, low=low, high=high)
 
 
 def score_sentence(card: pl.DataFrame) -> str:
@@ -274,8 +288,9 @@ def score_sentence(card: pl.DataFrame) -> str:
     ours, theirs = duration(rows["forecast"]["error_days"] * DAY), rows.get("erp") or rows.get("due")
     if theirs is None:
         return _("The previous forecast was off by {ours} on average.", ours=ours)
-    return _(
-        "The previous forecast was off by {ours} on average, and the ERP's dates by {theirs}.",
-        ours=ours,
-        theirs=duration(theirs["error_days"] * DAY),
-    )
+    errors = {"ours": ours, "theirs": duration(theirs["error_days"] * DAY)}
+    if "erp" in rows:
+        return _(
+            "The previous forecast was off by {ours} on average, and the ERP's dates by {theirs}.", **errors
+        )
+    return _("The previous forecast was off by {ours} on average, and the due dates by {theirs}.", **errors)

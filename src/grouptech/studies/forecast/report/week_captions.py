@@ -24,7 +24,7 @@ def _lists() -> dict[str, Label]:
     }
     shown = {
         "customer": Label(_("Customer")),
-        "value": Label(_("Value"), "whole"),
+        "value": Label(_("Order value"), "whole"),
         "days_late": Label(_("Days late")),
         "outlook": Label(_("Outlook"), words=outlooks),
         "change": Label(_("Since last time"), words=changes),
@@ -130,7 +130,7 @@ def _scores() -> dict[str, Label]:
         "forecast": _("Forecast finish"),
         "latest": _("Latest"),
         "erp": _("ERP's finish"),
-        "due": _("ERP's due date"),
+        "due": _("Due date"),
     }
     about = _(
         "A date is judged once it has passed or its order has finished. "
@@ -161,11 +161,11 @@ def _scores() -> dict[str, Label]:
 
 
 def _quotes() -> dict[str, Label]:
-    about = _(
-        "The latest release keeps the wanted date, or else the quoted one, 8 times in 10. It is blank if none does."
-    )
+    about = _("The latest release keeps the wanted date 8 times in 10. It is blank if none does.")
     return {
         "quotes": Label(_("The dates to quote"), about=about),
+        "unquoted": Label(_("Enquiries without a date")),
+        "unquoted.reason": Label(_("Why")),
         "enquiry": Label(_("Enquiry")),
         "quotes.part": Label(_("Part"), technical=True),
         "quotes.quantity": Label(_("Quantity"), technical=True),

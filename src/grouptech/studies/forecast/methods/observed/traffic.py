@@ -333,7 +333,7 @@ class Traffic:
 
     @cached_property
     def downtime(self) -> pl.DataFrame:
-        """`station, start, end`, a row for each copy; the end is infinite while nobody knows it.
+        """`resource, station, start, end`, a row for each copy; the end is infinite while nobody knows it.
 
         A name takes its share of the station: one of three lathes, but all seven places of the only oven.
         """
@@ -342,7 +342,7 @@ class Traffic:
         resources = np.array(list(map(len, self.resources)))
         one_of = frame["resource"].ne_missing(pl.Series(self.names).gather(station)).to_numpy()
         copies = self.copies[station] // np.where(one_of, resources[station].clip(1), 1)
-        frame = frame.select("start", pl.col("end").fill_null(np.inf), station=pl.lit(station))
+        frame = frame.select("resource", "start", pl.col("end").fill_null(np.inf), station=pl.lit(station))
         return frame[np.repeat(np.arange(len(station)), copies.clip(1))].filter(
             pl.col("station") < len(self.names) - 1
         )

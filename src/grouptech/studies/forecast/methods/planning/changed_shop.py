@@ -80,9 +80,14 @@ class ChangedShop:
             if stops_work and change.start < scenario.releases.until and change.end < np.inf:
                 delay = max(delay, change.end - change.start)
         for repair in (occupant for occupant in scenario.occupants if occupant.hours):
-            ends = [c.end for c in self._at.get(repair.station, ()) if self._prolongs_repair(c)]
+            here = self._at.get(repair.station, ())
+            ends = [c.end for c in here if c.resource == repair.machine and self._prolongs_repair(c)]
             jobs.moment[repair.row] = max([jobs.moment[repair.row], *ends])
-        scenario = replace(scenario, jobs=jobs).prolonged(delay)
+        occupants = [
+            run if run.hours else replace(run, stops=[*run.stops, *self._stops(run.station, run.machine)])
+            for run in scenario.occupants
+        ]
+        scenario = replace(scenario, jobs=jobs, occupants=occupants).prolonged(delay)
         if self.stations:
             stations = [*scenario.plant.stations]
             for number, station in self.stations.items():
@@ -104,20 +109,12 @@ class ChangedShop:
 
     def _station(self, number: int) -> Station:
         station, changes = self._traffic.stations[number], self._at[number]
-        closed, extra = self._closed[number], self._extra[number]
-        # Overtime does not mend a machine that is known to be down.
-        closed = joined(closed, self._traffic.closures.get(number, NO_PERIODS))
-        hours = _changed(station.hours, extra, closed)
+        hours, closed = self._hours(number)
         copies, stops, others = station.copies, [*station.stops], [*station.others]
         if station.outside:
             return station if hours is station.hours else station._replace(hours=hours)
-        for name in self._named(number, "down") if len(self._traffic.resources[number]) > 1 else ():
-            given = _periods(
-                [c for c in changes if c.resource == name and not self._prolongs_repair(c)], "down", hours
-            )
-            own = without(given, joined(closed, self._known_stops(name)))
-            worked = hours.worked(own[1]) > hours.worked(own[0])
-            stops += [*zip(own[0][worked], own[1][worked], strict=True)] * self._share(number, name)
+        for name in self._named(number, "down"):
+            stops += self._stops(number, name) * self._share(number, name)
         for name in self._named(number, "overtime"):
             given = _periods(
                 [change for change in changes if change.resource == name], "overtime", station.hours
@@ -131,6 +128,28 @@ class ChangedShop:
         new = station._replace(hours=hours, copies=copies, stops=stops, others=others)
         same = hours is station.hours and len(stops) + len(others) == len(station.stops) + len(station.others)
         return station if same else new
+
+    def _stops(self, number: int, name: str | None) -> list[tuple[float, float]]:
+        """When one machine of a group loses working time, while the others go on."""
+        traffic, changes = self._traffic, self._at.get(number, ())
+        changes = [
+            c for c in changes if c.action == "down" and c.resource == name and not self._prolongs_repair(c)
+        ]
+        if (
+            not (name and changes)
+            or name not in traffic.resources[number]
+            or len(traffic.resources[number]) < 2
+        ):
+            return []
+        hours, closed = self._hours(number)
+        starts, ends = without(_periods(changes, "down", hours), joined(closed, self._known_stops(name)))
+        worked = (hours.worked(ends) > hours.worked(starts)) & ~traffic.outside[number]
+        return [*zip(starts[worked], ends[worked], strict=True)]
+
+    def _hours(self, number: int) -> tuple[Hours, Periods]:
+        """A station's new hours, and when it is closed. Overtime does not mend a machine that is known to be down."""
+        closed = joined(self._closed[number], self._traffic.closures.get(number, NO_PERIODS))
+        return _changed(self._traffic.stations[number].hours, self._extra[number], closed), closed
 
     def _named(self, station: int, action: str) -> list[str]:
         """The single machines of a station that changes of one kind name."""
@@ -184,9 +203,9 @@ def _periods(changes: Sequence[Change], action: str, hours: Hours) -> Periods:
     found = [NO_PERIODS]
     for change in (change for change in changes if change.action == action):
         span = np.array([change.start]), np.array([change.end])
-        if change.whole_days:
-            days: Floats = np.arange(change.start // DAY * DAY, change.end, DAY)[:_MOST_DAYS, None]
-            opens, closes = usual_day(hours, change.start)
+        if change.whole_days or change.daily:
+            days: Floats = np.arange((change.start // DAY - 1) * DAY, change.end, DAY)[:_MOST_DAYS, None]
+            opens, closes = usual_day(hours, change.start) if change.daily is None else np.array(change.daily)
             span = _common([span, ((days + opens).ravel(), (days + closes).ravel())])
         found.append(span)
     return joined(*found)

@@ -1,6 +1,8 @@
 """Dates for enquiries. Each is played alone among the open orders, with the draws of the forecast."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,32 +11,35 @@ import polars as pl
 from grouptech.core.arrays import Floats, Ints
 from grouptech.core.messages import _
 from grouptech.core.running import map_tasks
-from grouptech.shop.clock import SECOND, WEEK, YEAR
+from grouptech.shop.clock import DAY, SECOND, WEEK, YEAR
 from grouptech.shop.simulation.jobs import Jobs
 from grouptech.shop.simulation.scenario import Scenario, simulate
+from grouptech.studies.forecast.inputs.enquiries import Asked
 from grouptech.studies.forecast.inputs.routes import route_bounds
 from grouptech.studies.forecast.methods.blending import Blend
 from grouptech.studies.forecast.methods.ensemble import LEVELS
 from grouptech.studies.forecast.methods.observed.traffic import Traffic
+from grouptech.studies.forecast.methods.planning.promises import days_end, first_day_that_holds
 from grouptech.studies.forecast.methods.planning.trials import Outcome, Trials
 from grouptech.studies.forecast.methods.replay.replay import Replay, as_tasks
 from grouptech.studies.forecast.model import Model
-from grouptech.tables import Table
 
 KEPT = (0.5, 0.8, 0.95)
 _SETTLED = 12 * WEEK
 """By then, today's queues say nothing more about a lead time."""
+_LONGEST_WAIT = 26 * WEEK
+"""Beyond the finish of an order that goes first everywhere, a date that holds is looked for no further."""
 _MOST_WORK = 20 * YEAR
 
 
 class Quote(NamedTuple):
     lines: pl.DataFrame
     dates: Floats
-    """The moments that are kept as often as KEPT."""
+    """The moments that are kept as often as KEPT once their day is the due date. NaN where none is."""
     on_time: float
     """The chance of the wanted date; NaN without one."""
     latest_release: float
-    """For the wanted date, or else the quoted one, to be kept 8 times in 10. NaN if that cannot be."""
+    """For the wanted date to be kept 8 times in 10. NaN if that cannot be, or none is wanted."""
     work: float
     outcome: Outcome | None
     """For the open orders. None if the enquiry cannot be replayed."""
@@ -50,16 +55,18 @@ class _Lot(NamedTuple):
     """By method, the working hours from release to finish at each level."""
 
 
-def quote_all(trials: Trials, enquiries: pl.DataFrame, table: Table) -> list[Quote]:
+def quote_all(trials: Trials, enquiries: pl.DataFrame, asked: Asked) -> list[Quote]:
     usual = _usual_lots(trials, enquiries["made_as"].unique(maintain_order=True))
-    lots = {
-        line["row"]: _lot(trials, line, usual[line["made_as"]], table)
-        for line in enquiries.iter_rows(named=True)
-    }
+    lots = {}
+    for line in enquiries.iter_rows(named=True):
+        if isinstance(lot := _lot(trials, line, usual[line["made_as"]]), str):
+            asked.refuse(lot, line["row"], "quantity")
+        else:
+            lots[line["row"]] = lot
     trials.outcome([])  # The replays that all enquiries share are played once, before the threads begin.
     return map_tasks(
         lambda lines: _Enquiry(trials, lines, [lots[row] for row in lines["row"]]).quote(),
-        enquiries.partition_by("enquiry"),
+        asked.sound(enquiries).partition_by("enquiry"),
         label=_("Quoting"),
         local=True,
     )
@@ -100,20 +107,18 @@ def _usual_lots(trials: Trials, parts: pl.Series) -> dict[str, tuple[float | Non
     }
 
 
-def _lot(
-    trials: Trials, line: dict[str, Any], usual: tuple[float | None, dict[str, Floats]], table: Table
-) -> _Lot:
+def _lot(trials: Trials, line: dict[str, Any], usual: tuple[float | None, dict[str, Floats]]) -> _Lot | str:
+    """Or else why its work cannot be told."""
     traffic, (lot, learnt), quantity = trials.traffic, usual, line["quantity"]
     history, times = traffic.history, traffic.run_times
     (first,), (stop,) = route_bounds(history.routings, pl.DataFrame({"part": [line["made_as"]]}))
     steps, own = np.arange(first, stop), history.jobs["part"] == line["made_as"]
     inside = ~traffic.outside[traffic.step_station[steps]]
     if lot is None and not history.routings["time"].gather(steps).count():
-        problem = _(
+        return _(
             "neither the log nor the orders give quantities, so the time for this one is not known. "
             "Add them, or routings with times."
         )
-        raise table.error(problem, line["row"], "quantity")
     if lot is None:
         hours = times.standard(quantity, steps)
         usual_work = float(times.of_lot(1.0, 1.0, steps) @ inside)
@@ -129,12 +134,11 @@ def _lot(
         )
         work = usual_work * quantity / lot
     if work > _MOST_WORK:
-        problem = _(
+        return _(
             "{quantity:,.0f} pieces are {hours:,.0f} hours of work, too many for a date.",
             quantity=quantity,
             hours=work,
         )
-        raise table.error(problem, line["row"], "quantity")
     return _Lot(
         steps,
         hours,
@@ -151,19 +155,36 @@ class _Enquiry:
             lines["wanted"].fill_null(np.inf).to_numpy().min(),
         )
         self._replay = trials.replay if all(len(lot.steps) for lot in lots) else None
+        self._by_due = self._replay is not None and self._replay.habits.rule == "due"
 
     def quote(self) -> Quote:
         trials, first = self._trials, float(self._releases.min())
-        moments, played = self._forecast(first)
-        dates, dated = _kept(moments), np.isfinite(self._wanted)
-        return Quote(
-            self._lines,
-            dates,
-            float(np.interp(self._wanted, moments, LEVELS, 0.01, 0.99)) if dated else np.nan,
-            self._latest_release(first, dates[1]) if dated else first,
-            sum(lot.work for lot in self._lots),
-            None if played is None else trials.with_added(played, first),
+        on_time = latest_release = np.nan
+        forecast = cache(lambda due: self._forecast(first, due))
+        dates = (
+            self._promises(lambda due: _kept(forecast(due)[0])) if self._by_due else _kept(forecast(None)[0])
         )
+        if np.isfinite(self._wanted):
+            moments = forecast(self._wanted if self._by_due else None)[0]
+            on_time = float(np.interp(self._wanted, moments, LEVELS, 0.01, 0.99))
+            latest_release = self._latest_release(first, _kept(moments)[1])
+        played = forecast(days_end(dates[1]) if self._by_due and np.isfinite(dates[1]) else None)[1]
+        outcome = None if played is None else trials.with_added(played, first)
+        return Quote(
+            self._lines, dates, on_time, latest_release, sum(lot.work for lot in self._lots), outcome
+        )
+
+    def _promises(self, kept: Callable[[float], Floats]) -> Floats:
+        """Where queues go by due date, a later promise waits longer. So each date must hold as the due date."""
+        dates, day = np.full(len(KEPT), np.nan), float(self._releases.max())
+        last = kept(days_end(day))[-1] + _LONGEST_WAIT
+        for level in range(len(KEPT)):
+            finish = partial(lambda level, due: kept(due)[level], level)
+            if (due := first_day_that_holds(finish, day, last, self._trials.now)) is None:
+                break
+            # Draws can put the finish a day sooner than the first due date that holds.
+            dates[level] = day = max(finish(due), due // DAY * DAY + 1 / 60, day)
+        return dates
 
     def _latest_release(self, first: float, date: float) -> float:
         """A later start meets other queues, so the lead time is forecast again from there, and the longer one counts."""
@@ -173,10 +194,13 @@ class _Enquiry:
         wanted, leads = clock.worked(self._wanted), [clock.worked(date) - clock.worked(first)]
         for _search in range(2):
             start = float(np.clip(clock.moment(wanted - leads[-1]), first, settled))
-            leads.append(clock.worked(_kept(self._forecast(start)[0])[1]) - clock.worked(start))
+            leads.append(
+                clock.worked(_kept(self._forecast(start, self._wanted if self._by_due else None)[0])[1])
+                - clock.worked(start)
+            )
         return max(first, float(clock.moment(wanted - np.max(leads[1:]))))
 
-    def _forecast(self, start: float) -> tuple[Floats, Floats | None]:
+    def _forecast(self, start: float, due: float | None) -> tuple[Floats, Floats | None]:
         """The finish at each level if no line is released before `start`, and the replays of all jobs."""
         trials, clock, releases = self._trials, self._trials.clock, np.maximum(self._releases, start)
         lots = list(zip(releases, self._lots, strict=True))
@@ -186,30 +210,37 @@ class _Enquiry:
         }
         earliest, played = np.full(len(LEVELS), releases.max()), None
         if self._replay:
-            scenario = self._scenario(self._replay, releases)
+            scenario = self._scenario(self._replay, releases, due)
             played = simulate(scenario, trials.samples, trials.seed)
             finish = played[-len(lots) :].max(axis=0)
             finish += np.random.default_rng(trials.seed).choice(self._replay.closing_delays, len(finish))
+            # What was learnt from orders with the usual allowance does not hold for another due date.
+            by_method = by_method if due is None else {}
             by_method["replay"] = np.quantile(finish, LEVELS, method="weibull")
             alone = simulate(scenario.without_queues(), len(LEVELS), trials.seed)[-len(lots) :].max(axis=0)
             earliest = np.quantile(alone, LEVELS / 2)
         hours = {name: (moments - start)[None] for name, moments in by_method.items()}
-        blended = _blend(trials.model).apply(hours, (earliest - start)[None], np.array([start]), clock)[0]
+        blend = (
+            _blend(trials.model) if due is None else replace(_blend(trials.model), weights={"replay": 1.0})
+        )
+        blended = blend.apply(hours, (earliest - start)[None], np.array([start]), clock)[0]
         return _beyond_the_calendar(trials, start + blended), played
 
-    def _scenario(self, replay: Replay, releases: Floats) -> Scenario:
+    def _scenario(self, replay: Replay, releases: Floats, due: float | None) -> Scenario:
         traffic, scenario, habits = self._trials.traffic, replay.queued.scenario, replay.habits
         past = scenario.releases.jobs
         # It gets no favours: it ranks as the usual order does, or by its date where the shop goes by that.
         usual = np.sort(past.rank - past.moment * scenario.dated_ranks)[len(past.rank) // 2 :][:1].sum()
         rank = usual + releases * scenario.dated_ranks
-        if habits.rule == "due" and np.isfinite(self._wanted):
-            rank = self._wanted
+        passed_until = releases.max()
+        if due is not None:
+            # Orders still to come pass it for as long as theirs are sooner.
+            rank, passed_until = due, max(passed_until, min(due - usual, passed_until + 2 * _LONGEST_WAIT))
         bounds = np.cumsum([0, *(len(lot.steps) for lot in self._lots)])
         steps, hours = (np.concatenate([lot[field] for lot in self._lots]) for field in (0, 1))
         tasks = as_tasks(traffic, habits, steps, hours)
         added = scenario.with_jobs(Jobs.of(releases, bounds[:-1], bounds[1:], rank=rank), tasks)
-        return added.prolonged(releases.max() - scenario.now)
+        return added.prolonged(passed_until - scenario.now)
 
 
 def _blend(model: Model) -> Blend:

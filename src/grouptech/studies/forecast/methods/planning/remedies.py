@@ -23,6 +23,8 @@ _LEAST_TRIED = 100
 _FINALISTS = 10
 _IN_A_SET = 3
 _EVENING = 4.0
+_NOTICE = 2.0
+"""The working hours that it takes to find people for overtime."""
 _WORTHWHILE = 0.05
 """Of an order."""
 _DAY_LATE = 0.002
@@ -131,13 +133,14 @@ def _likeliest(scores: Floats | Ints) -> list[int]:
 
 
 def _overtime(resource: str | None, hours: Hours, now: float) -> Iterator[Change]:
-    """A usual day's shifts on the next day off, and a longer evening."""
+    """A usual day's shifts on the next day off, and a longer evening: the first that there is time to arrange."""
+    now = float(hours.after(now, _NOTICE))
     opens, closes = usual_day(hours, now)
     days = (now // DAY + np.arange(1, 8)) * DAY
     for day in days[hours.worked(days + DAY) - hours.worked(days) < 1][: min(len(opens), 1)]:
         yield Change("overtime", _quarter(day + opens[0]), _quarter(day + closes[-1]), resource=resource)
     ends, gaps = hours.closes[:-1], hours.opens[1:] - hours.closes[:-1]
-    for end in ends[(ends > now) & (ends < now + WEEK) & (gaps > _EVENING)][:1]:
+    for end in ends[(ends >= now) & (ends < now + WEEK) & (gaps > _EVENING)][:1]:
         yield Change("overtime", max(_quarter(end), now), _quarter(end) + _EVENING, resource=resource)
 
 

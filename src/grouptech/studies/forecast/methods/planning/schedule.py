@@ -5,9 +5,10 @@ import polars as pl
 
 from grouptech.algorithms.timelines import spans
 from grouptech.core.arrays import Floats
-from grouptech.shop.clock import WEEK
+from grouptech.shop.clock import SECOND, WEEK
 from grouptech.shop.simulation.scenario import Scenario, replicate
 from grouptech.studies.forecast.methods.observed.traffic import Traffic
+from grouptech.studies.forecast.methods.planning.changed_shop import usual_day
 from grouptech.studies.forecast.methods.replay.replay import Setting
 
 _MOST_REPLAYS = 25
@@ -77,18 +78,22 @@ def _medians(scenario: Scenario, tasks: int, count: int, seed: int) -> tuple[Flo
 
 
 def weekly_load(traffic: Traffic, work: pl.DataFrame) -> pl.DataFrame:
-    """`station, week` (its Monday), `load_hours, capacity_hours`. What is overdue counts in this week."""
-    now = traffic.history.now
-    load = work.group_by("station", week=pl.col("needed").clip(now) // WEEK * WEEK).agg(
+    """`station, week` (its Monday), `load_hours, capacity_hours`. What is overdue counts in the first week.
+
+    Less than a working day is no week to plan, so such a rest counts with the next.
+    """
+    now, shop = traffic.history.now, traffic.shifts.shop
+    first, (opens, closes) = now // WEEK * WEEK, usual_day(shop, now)
+    first += WEEK * (shop.worked(first + WEEK) - shop.worked(now) < np.sum(closes - opens) - SECOND)
+    load = work.group_by("station", week=pl.col("needed").clip(first) // WEEK * WEEK).agg(
         load_hours=pl.col("hours").sum()
     )
-    weeks = np.arange(
-        now // WEEK * WEEK, min(load["week"].to_numpy().max(), now + _MOST_WEEKS * WEEK) + 1, WEEK
-    )
+    weeks = np.arange(first, min(load["week"].to_numpy().max(), now + _MOST_WEEKS * WEEK) + 1, WEEK)
     known = traffic.downtime.filter(pl.col("end").is_finite(), pl.col("end") > now)
     rows, stops = [], known.select("station", "start", "end").rows_by_key("station")
+    edges = np.append(now, weeks + WEEK)
     for number in load["station"].unique().sort():
-        station, edges = traffic.stations[number], np.append(weeks, weeks[-1] + WEEK).clip(now)
+        station = traffic.stations[number]
         hours = station.copies * np.diff(station.hours.worked(edges))
         for start, end in stops.get(number, ()):
             hours -= np.diff(station.hours.worked(edges.clip(start, end)))

@@ -46,18 +46,20 @@ def occupants(traffic: Traffic, habits: Habits, where: pl.DataFrame) -> tuple[li
     """The repairs under way, in the rows after those of `where`, and its running jobs."""
     repairs = _repairs(traffic, where.height)
     places = where.with_row_index("row").filter(pl.col("holds") >= 0).iter_rows(named=True)
-    runs = [_run(traffic, habits, place) for place in places]
+    latest = traffic.reports.filter(pl.col("end").is_infinite())
+    machines = dict(latest.select("job", "resource").rows())
+    runs = [_run(traffic, habits, place, machines.get(place["job"])) for place in places]
     for repair in repairs:
         here = [n for n, run in enumerate(runs) if run.station == repair.station and run.after is None]
         held = len(here) + sum(other.station == repair.station for other in repairs)
-        if here and held > traffic.copies[repair.station]:
-            runs[here[0]] = replace(
-                runs[here[0]], after=repair.row, elapsed=max(runs[here[0]].elapsed - repair.elapsed, 0)
-            )
+        own = [n for n in here if runs[n].machine == repair.machine]
+        # Where the log does not say which run it is, one waits only if the other copies cannot hold them all.
+        for n in (own or here * bool(held > traffic.copies[repair.station]))[:1]:
+            runs[n] = replace(runs[n], after=repair.row, elapsed=max(runs[n].elapsed - repair.elapsed, 0))
     return repairs, runs
 
 
-def _run(traffic: Traffic, habits: Habits, place: dict[str, Any]) -> Occupant:
+def _run(traffic: Traffic, habits: Habits, place: dict[str, Any], machine: str | None) -> Occupant:
     station = place["holds"]
     if traffic.outside[station] and len(habits.moves[station]):
         lengths = habits.moves[station]
@@ -66,7 +68,11 @@ def _run(traffic: Traffic, habits: Habits, place: dict[str, Any]) -> Occupant:
         lengths = expected * traffic.run_times.ratios[station]
     else:
         lengths = traffic.visits.filter(station=station, regular=False)["work"].to_numpy()
-    return Occupant(place["row"], station, lengths, place["elapsed"])
+    stops = []
+    if traffic.stations[station].stops and machine in traffic.resources[station]:
+        planned = traffic.downtime.filter(resource=machine).select("start", "end").unique().rows()
+        stops = sorted({*planned} & {*traffic.stations[station].stops})
+    return Occupant(place["row"], station, lengths, place["elapsed"], machine=machine, stops=stops)
 
 
 def _repairs(traffic: Traffic, first_row: int) -> list[Occupant]:
@@ -82,5 +88,8 @@ def _repairs(traffic: Traffic, first_row: int) -> list[Occupant]:
             lengths = ended[[row]] - began[row] + SECOND
         else:
             lengths = past if np.sum(past > elapsed) >= 3 else elapsed + max(elapsed, _SHIFT) * _AS_LONG_AGAIN
-        found.append(Occupant(first_row + len(found), station[row], lengths, elapsed, hours=hours))
+        machine = traffic.downtime["resource"][row]
+        found.append(
+            Occupant(first_row + len(found), station[row], lengths, elapsed, hours=hours, machine=machine)
+        )
     return found

@@ -107,8 +107,9 @@ def _scenario(traffic: Traffic, where: pl.DataFrame, habits: Habits) -> Scenario
     begun = np.flatnonzero(step >= 0)
     hours[bounds[begun]] *= where["left"].to_numpy()[begun]
     repairs, runs = occupants(traffic, habits, where)
-    # A repair is a job without tasks that holds its machine.
-    broken = np.array([repair.station for repair in repairs], np.int64)
+    # A repair is a job without tasks that holds its machine, unless the run that waits for it does.
+    awaited = {run.after for run in runs}
+    broken = np.array([-1 if repair.row in awaited else repair.station for repair in repairs], np.int64)
     none = np.zeros(len(broken), np.int64)
     jobs = Jobs.of(
         moment=np.concatenate([where["since"].to_numpy(), none]),
@@ -136,7 +137,7 @@ def _scenario(traffic: Traffic, where: pl.DataFrame, habits: Habits) -> Scenario
         habits.rule in ("due", "oldest"),
         now,
         draw_ranks,
-    )
+    ).on(plant)
 
 
 def _releases(
