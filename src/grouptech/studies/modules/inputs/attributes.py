@@ -8,15 +8,19 @@ import numpy as np
 import polars as pl
 
 from grouptech.core.arrays import Flags, Ints
-from grouptech.core.messages import _, listing
+from grouptech.core.messages import _, listing, note
+from grouptech.shop.routings.times import period_in
 from grouptech.studies.modules.inputs.parts import COMPONENT
+from grouptech.studies.modules.inputs.product_columns import times_a_year
 from grouptech.studies.modules.inputs.products import Bills
 from grouptech.studies.modules.inputs.roles import PRODUCT, VOLUME
-from grouptech.studies.modules.inputs.volumes import volume_headers, yearly_volumes
 from grouptech.tables import Columns, Sheet, TableSource, match_names, read_sheet
 from grouptech.tables.bookkeeping import names_people
 from grouptech.tables.grid import unique_headers
 from grouptech.tables.joining import loose_key
+from grouptech.tables.values.kinds import is_valued
+from grouptech.tables.values.multiples import multiple_in, names_money
+from grouptech.tables.values.units import header_unit, words_of
 from grouptech.tables.wide import Feature, read_wide
 
 _NAMED = Columns(PRODUCT.but(fill_down=False))
@@ -26,6 +30,12 @@ ATTRIBUTES = Columns(
     sheet_names="product attributes, features, specs, specifications, merkmale, 属性, 产品属性, 产品参数",
 )
 VALUES = {"product": str, "attribute": str, "text": str, "rank": int, "ordered": bool}
+_COUNTS = re.compile(
+    r"\bvol(?:ume)?\b|demand|sales|sold|forecast|\bplan\b|budget|ship|\bproduc(?:ed|tion)\b|\bunits\b|\bpcs\b|\beau\b"
+    r"|^(?:qty|quantity|数量)$|^(?:fy ?)?20\d\d$|absatz|stück|bedarf|[产销货]量|销售|需求|台数|计划|预测"
+)
+_COUNTS_IN_A_PERIOD = re.compile(r"qty|quantity|output|usage|menge|数量|[台件套]")
+_NO_COUNT = re.compile(r"revenue|turnover|umsatz|value|\bstart|\bend\b|date|since|额|收入")
 
 
 class Attributes(NamedTuple):
@@ -57,7 +67,7 @@ def read_attributes(source: TableSource, bills: Bills) -> Attributes:
         raise sheet.error(_("these products have no row: {names}.", names=listing(missing)), header=header)
     sheet = sheet.without_rows(known.is_null(), _("not among the products"))
     # How well a product sells is no reason for a part of its own.
-    sales = volume_headers(sheet, [h for h in sheet.headers if h != header], needed=not bills.has_volumes)
+    sales = _volume_headers(sheet, [h for h in sheet.headers if h != header], needed=not bills.has_volumes)
     # Nor is who designed it: parts that follow their designer are the very waste that is sought.
     wide = read_wide(sheet, skip=[header, *sales, *filter(names_people, sheet.headers)], keep=sheet.headers)
     ranks = [np.unique(column, return_inverse=True)[1] for column in wide.values.T]
@@ -83,8 +93,51 @@ def read_attributes(source: TableSource, bills: Bills) -> Attributes:
         np.isnan(wide.values.T[varied]),
         ordered,
         pl.DataFrame(values, VALUES),
-        yearly_volumes(sheet, sales[0], owners) if sales and not bills.has_volumes else {},
+        _yearly_volumes(sheet, sales[0], owners) if sales and not bills.has_volumes else {},
     )
+
+
+def _volume_headers(sheet: Sheet, headers: list[str], *, needed: bool) -> list[str]:
+    """The columns among a product's attributes that say how well it sells. If `needed`, the first is the volume."""
+    figures = [header for header in headers if is_valued(sheet.sample(header)) and _may_count(header)]
+    named = [header for header in figures if VOLUME.rank(header) is not None and not _may_be_a_tank(header)]
+    if (said := sheet.chosen(Columns(VOLUME)).get("volume")) is not None:
+        return [sheet.header_named(said, "column"), *named] if said else []
+    if needed and len(named) != 1 and (rivals := named or figures):
+        choices = [sheet.column_choice(listing(sheet.sample(h)[:3]), volume=h) for h in rivals[:5]]
+        raise sheet.question(
+            _("which column says how many of each product are made?"),
+            [*choices, sheet.column_choice(_("none of them"), volume="")],
+        )
+    return named
+
+
+def _yearly_volumes(sheet: Sheet, header: str, products: pl.Series) -> dict[str, float]:
+    """Empty unless every product has one."""
+    volumes = sheet.numbers(header, strict=False)
+    if volumes.has_nulls() or (volumes < 0).any() or not volumes.sum():
+        unknown = products.filter((volumes <= 0).fill_null(True))
+        note(
+            _("These products have no volume, so all products count alike: {names}.", names=listing(unknown))
+        )
+        return {}
+    sheet.mark_read(header)
+    sheet.account.roles["volume"] = header
+    return dict(zip(products, sheet.in_ones(header, volumes) * times_a_year(sheet, header), strict=True))
+
+
+def _may_count(header: str) -> bool:
+    words, unit = words_of(header), header_unit(header)[1]
+    is_measured = unit and unit.quantity not in ("count", "time")
+    if is_measured or names_money(header) or _NO_COUNT.search(words):
+        return False
+    in_a_period = period_in(header) and _COUNTS_IN_A_PERIOD.search(words)
+    return bool(VOLUME.rank(header) is not None or _COUNTS.search(words) or in_a_period)
+
+
+def _may_be_a_tank(header: str) -> bool:
+    is_counted = period_in(header) or multiple_in(header) != 1 or header_unit(header)[1]
+    return header.lower().startswith("volume") and not is_counted
 
 
 def _row_each(sheet: Sheet, products: pl.Series) -> Sheet:

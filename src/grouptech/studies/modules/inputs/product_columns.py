@@ -6,6 +6,7 @@ import polars as pl
 
 from grouptech.core.messages import _, listing, note
 from grouptech.shop.exports import DELETED
+from grouptech.shop.routings.times import PERIODS_IN_A_YEAR, period_in
 from grouptech.studies.modules.inputs.parts import (
     COMPONENT,
     DESCRIPTION,
@@ -92,6 +93,21 @@ def one_for_each_product(sheets: list[Sheet]) -> bool:
 def with_roles(sheet: Sheet, components: list[str]) -> Sheet:
     sheet = _with_product_column(with_component_column(sheet, PRODUCTS, components))
     return _with_variant_column(_with_figures(sheet))
+
+
+def times_a_year(sheet: Sheet, header: str) -> float:
+    """How often the period that a volume's header names comes in a year."""
+    period = period_in(header) or "year"
+    if period not in PERIODS_IN_A_YEAR:
+        problem = _(
+            '"{header}" is for a day or a shift, and a year may have any number of them. '
+            "Give the volume of a week, a month or a year.",
+            header=header,
+        )
+        raise sheet.question(problem, [sheet.column_choice(_("do without volumes"), volume="")])
+    if (times := PERIODS_IN_A_YEAR[period]) > 1:
+        note(_('A year counts as {times} times "{header}".', times=times, header=header))
+    return times
 
 
 def _with_figures(sheet: Sheet) -> Sheet:

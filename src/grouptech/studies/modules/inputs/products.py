@@ -14,11 +14,11 @@ from grouptech.studies.modules.inputs.product_columns import (
     INDENTED,
     PRODUCTS,
     one_for_each_product,
+    times_a_year,
     with_roles,
 )
 from grouptech.studies.modules.inputs.product_grid import as_list, is_grid
 from grouptech.studies.modules.inputs.tree import flattened, has_one_top, parents_in
-from grouptech.studies.modules.inputs.volumes import times_a_year
 from grouptech.tables import Sheet, Table, TableSource
 from grouptech.tables.reader import read_sheets
 

@@ -96,12 +96,14 @@ def require_no_batch_sizes(sheet: Sheet, wide: WideTable, headers: Sequence[str]
     if len(columns) < 3 or len(logs) < 8:
         return
     logs = logs - logs.mean(axis=0)
-    size = np.ma.median(logs, axis=1)[:, None] + 0 * logs
+    size = np.array([[np.median(row.compressed()) if row.count() else 0] for row in logs]) + 0 * logs
     size = size - size.mean(axis=0)
     slopes = np.ma.filled((logs * size).sum(axis=0) / (size**2).sum(axis=0), 0)
     fits = np.ma.filled(slopes**2 * size.var(axis=0) / logs.var(axis=0), 0)
     grows = (np.abs(slopes - 1) < 0.35) & (fits > 0.4) & np.ma.filled(size.std(axis=0) > 0.4, False)
-    if grows.sum() >= max(3, 0.6 * len(columns)):
+    if grows.sum() >= max(3, 0.6 * len(columns)) and _proportions_recur(
+        np.ma.filled(logs - size, 0)[:300, grows]
+    ):
         names = [wide.features[column].name for column in np.compress(grows, columns)]
         # A material whose share differs widely follows the batch less closely.
         every = [wide.features[column].name for column in np.compress(grows | (slopes > 0.5), columns)]
@@ -110,6 +112,12 @@ def require_no_batch_sizes(sheet: Sheet, wide: WideTable, headers: Sequence[str]
             Choice(_("compare them as they are"), {"blanks": "missing"}),
         ]
         raise sheet.question(_("{names} rise and fall in proportion.", names=listing(names, 4)), choices)
+
+
+def _proportions_recur(logs: Floats) -> bool:
+    """Whether most rows have another with the same proportions. Things that are merely bigger all round do not."""
+    gaps = np.array([np.abs(logs - row).mean(axis=1) for row in logs]) + np.diag(np.full(len(logs), np.inf))
+    return bool(np.median(gaps.min(axis=1)) < 0.1)
 
 
 def blank_zeros(sheet: Sheet, wide: WideTable, headers: Sequence[str], said: Blanks | None) -> list[str]:
