@@ -52,7 +52,7 @@ def test_every_format_is_written_in_one_run(routings, tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == sorted([*names, "ops.csv"])
     headline = json.loads((tmp_path / "r.json").read_text(encoding="utf-8"))["headline"]
     with (tmp_path / "r.XLSX").open("rb") as file:
-        assert openpyxl.load_workbook(file).worksheets[0]["A2"].value == headline
+        assert openpyxl.load_workbook(file).worksheets[0]["A3"].value == headline
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from grouptech.cli import run
 
 CASES = Path(__file__).parents[1] / "cases" / "reading"
 DOUBTFUL = "Part;Step;Machine;Work center;Qty\n" + "".join(
-    f"P{part};{step};M{part};{machine};1.200\n"
+    f"P{part};{step};M{part}{step};{machine};1.200\n"
     for part in (1, 2)
     for step, machine in enumerate(["Saw", "Mill"], 1)
 )

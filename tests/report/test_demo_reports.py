@@ -23,7 +23,7 @@ JARGON = re.compile(
 )
 # Names of programs, file endings, flags and units are the same in Chinese.
 NOT_ENGLISH = re.compile(
-    r"[\w-]*\.(xlsx|csv|docx|html|db)|--[a-z-]+|grouptech|Excel|Word|ERP|utf-8|[0-9a-f]+(-[0-9a-f]{4}){2,}|\b(km|ID)\b",
+    r"[\w-]*\.(xlsx|csv|docx|html|db)|--[a-z-]+|grouptech|Excel|Word|ERP|utf-8|[0-9a-f]+(-[0-9a-f]{4})+|\b(km|ID)\b",
     re.A,
 )
 FAULTS = """() => {

@@ -213,7 +213,9 @@ def test_names_stay_text_in_pages_plots_downloads_and_headers(page, tmp_path):
 
 
 def test_questions_are_answered_with_buttons_and_kept_as_a_mapping(bare, tmp_path):
-    rows = [f"P{p};{s};M{p};{machine};1.200" for p in (1, 2) for s, machine in enumerate(["Saw", "Mill"], 1)]
+    rows = [
+        f"P{p};{s};M{p}{s};{machine};1.200" for p in (1, 2) for s, machine in enumerate(["Saw", "Mill"], 1)
+    ]
     (file := tmp_path / "ops.csv").write_text("\n".join(["Part;Step;Machine;Work center;Qty", *rows]))
     bare.goto("/cells")
     choose(bare, "routings", file)

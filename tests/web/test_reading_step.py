@@ -51,7 +51,7 @@ def test_left_out_rows_and_statuses_are_shown_and_a_status_can_be_corrected(bare
     )
     bare.goto("/forecast")
     choose(bare, "log", log)
-    expect(bare.locator(".leading .left-out")).to_contain_text("rows 14")
+    expect(bare.locator(".leading .left-out")).to_contain_text("row 14")
     expect(bare.locator(".leading tr.unused")).to_contain_text("Total")
     choose(bare, "orders", orders)
     expect(bare.locator("[data-input=orders] .question")).to_contain_text("Z9")

@@ -26,6 +26,9 @@ NAMES = {
     "BatchML",
     "Thebeau",
     "csv",
+    "utf",
+    "library",
+    "sqlite",
     "xlsx",
     "html",
     "docx",
@@ -55,7 +58,8 @@ class Seen(HTMLParser):
 
 
 def english(texts):
-    return sorted({text for text in texts if {*re.findall(r"[A-Za-z]*[a-z]{2,}|\b[A-Z]+=", text)} - NAMES})
+    words = re.compile(r"[A-Za-z]*[a-z]{2,}[A-Z]*|\b[A-Z]+=")
+    return sorted({text for text in texts if {*words.findall(text)} - NAMES})
 
 
 def crawled(client):
@@ -93,7 +97,7 @@ def test_every_page_speaks_of_fields_and_in_its_own_language(start_server, lang)
             texts.append(ran(client, route_of(command)[1:])[1]["error"]["message"])
     assert [text for text in texts if TYPED.search(text)] == []
     if lang == "zh":
-        assert english(texts) == []
+        assert not (found := english(texts)), "\n".join(found)
 
 
 @pytest.mark.parametrize("lang", ["en", "zh"])

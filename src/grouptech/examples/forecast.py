@@ -41,6 +41,15 @@ _HEADERS = {
     "material_date": ("Material date", "到料日期"),
     "wanted": ("Wanted", "期望交期"),
 }
+_SHEETS = {
+    "log": "报工记录",
+    "routings": "工艺路线",
+    "orders": "订单",
+    "calendar": "日历",
+    "downtime": "停机",
+    "what-if": "方案",
+    "enquiries": "询价",
+}
 _CUSTOMERS = (
     ("Alder Pumps", "江南泵业"),
     ("Brandt Drives", "北方传动"),
@@ -71,12 +80,11 @@ def write_inputs(folder: Path) -> list[Example]:
         "friday-log": friday.log.drop("part", "quantity"),
         "friday-orders": _order_list(records, FRIDAY, chinese),
     }
-    files = {
-        name: save_workbook(
-            folder / f"shop-{name}.xlsx", {name: table.rename(lambda column: _HEADERS[column][chinese])}
-        )
-        for name, table in tables.items()
-    }
+    files = {}
+    for name, table in tables.items():
+        sheet = _SHEETS[name.removeprefix("friday-")] if chinese else name
+        titled = table.rename(lambda column: _HEADERS[column][chinese])
+        files[name] = save_workbook(folder / f"shop-{name}.xlsx", {sheet: titled})
     shop = {name: files[name] for name in ("log", "routings", "orders", "calendar", "downtime")}
     return [
         Example("forecast", shop | {"remedies": 5}, "forecast"),

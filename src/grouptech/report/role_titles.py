@@ -75,6 +75,7 @@ _TITLES = {
     "movable": N_("Can be moved"),
     "move_cost": N_("Relocation cost"),
     "name": N_("Name"),
+    "note": N_("Note"),
     "omitted": N_("Deleted or not fitted"),
     "operation": N_("Operation"),
     "operation_number": N_("Operation number"),

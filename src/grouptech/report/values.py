@@ -128,7 +128,8 @@ def input_lines(result: Content) -> list[str]:
         for header, meanings in record["values"].items():
             values = listing((f"{value} = {_(meaning)}" for value, meaning in meanings.items()), 20)
             account.append(_("{header}: {values}.", header=header, values=values))
-        lines.append(sentences(f"{record['file']} ({', '.join(filter(None, details))}).", *account))
+        read = _("{file} ({details}).", file=record["file"], details=_(", ").join(filter(None, details)))
+        lines.append(sentences(read, *account))
     return lines
 
 

@@ -90,7 +90,7 @@ def check_complete(command: str, arguments: dict[str, Any]) -> None:
     for name, field in fields_of(command).items():
         if field.option.required and name not in arguments:
             if field.option.is_input:
-                raise InputError(_('The file "{input}" is needed.', input=name), input=name)
+                raise InputError(_('The file "{input}" is needed.', input=_(field.title)), input=name)
             raise InputError(_("{option} is needed.", option=flag(name)), option=name)
 
 

@@ -53,7 +53,7 @@ class Box:
     questions: list[dict[str, Any]]
     tops: dict[str | None, Top]
     """By sheet."""
-    unread_sheets: list[str | None]
+    unread_sheets: list[str]
 
     @property
     def name(self) -> str:
@@ -149,7 +149,7 @@ def boxes_of(desk: Desk, command: str, entries: Entries, found: Findings | None)
         read = (
             [one["sheet"] for one in found.accounts.values()] + entries.getlist("skip_sheet") if found else []
         )
-        unread = [sheet for sheet in tops if sheet not in read and found and not found.questions]
+        unread = [sheet for sheet in tops if sheet and sheet not in read and found and not found.questions]
         headers = found.headers.get(account["input"], []) if found and account else []
         yield Box(own, entries, file, account, headers, questions, tops, unread)
 

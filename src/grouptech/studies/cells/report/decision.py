@@ -138,7 +138,7 @@ def _on_families(outcome: Outcome) -> str:
 
 def _on_size(plan: Plan, outcome: Outcome, scores: Scores) -> str:
     shares = {limit: trial.inside_share or 0 for limit, trial in outcome.curve.items()}
-    if outcome.remedies or outcome.limit not in shares or len(shares) < 2:
+    if outcome.remedies or not plan.shop.ordered or outcome.limit not in shares or len(shares) < 2:
         return (
             _("It is proved that no plan within these limits has fewer moves between cells.") * outcome.proved
         )

@@ -87,13 +87,14 @@ _STEP_DETAILS = (
     Role("time_unit", "工时单位, 时间单位", kind="text", required=False),
     REVISION,
 )
-STEPS = Columns(_PROCESS.optional(), *_STEP_ROLES, *_STEP_DETAILS, grids=_plan_grids)
+_SHEETS = "steps, plans, work instructions, 工艺, 装配工艺, 作业指导"
+STEPS = Columns(_PROCESS.optional(), *_STEP_ROLES, *_STEP_DETAILS, sheet_names=_SHEETS, grids=_plan_grids)
 INSTRUCTIONS = Columns(
     _PROCESS,
     *_STEP_ROLES,
     *_STEP_DETAILS,
     other_shape=lambda sheet: sheet.has(STEPS),
-    sheet_names="steps, plans, work instructions, 工艺, 装配工艺, 作业指导",
+    sheet_names=_SHEETS,
     grids=_plan_grids,
 )
 

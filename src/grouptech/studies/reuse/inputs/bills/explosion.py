@@ -48,11 +48,10 @@ def exploded(table: Table, *, tops_only: bool) -> pl.DataFrame:
     """The lines; those of a multi-level bill with `parent`, `level` and `total`."""
     lines = table.frame.drop("level", strict=False)
     if "above" in lines:
-        lines = _variants_apart(lines)
+        lines = _variants_apart(_without_cycles(table, lines.filter(~pl.col("is_top"))))
         listings = pl.col("above").n_unique().over("assembly", "parent")
         shared = pl.when(pl.col("parent").is_not_null()).then(listings).otherwise(1)
-        lines = lines.filter(~pl.col("is_top")).with_columns(pl.col("quantity") / shared)
-        return _each_by_itself(table, _without_cycles(table, lines))
+        return _each_by_itself(table, lines.with_columns(pl.col("quantity") / shared))
     if "parent" in lines:
         # A bill without levels stays as it is listed, so that an export loads back the same.
         lines = _without_cycles(table, _under_tops(lines))
