@@ -1,9 +1,14 @@
+import os
+import shutil
+from contextlib import chdir, suppress
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
 from hypothesis import HealthCheck, settings
+
+from grouptech.cli import run
 
 settings.register_profile(
     "seeded",
@@ -23,6 +28,28 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("needs the public data sets in ../shared/data, which are not ours to ship")
     return folder
+
+
+@pytest.fixture
+def demo(tmp_path, tmp_path_factory, capsys):
+    """Fills `tmp_path` with a study's demo, and gives what it printed. Each is run once, for all workers."""
+    base = tmp_path_factory.getbasetemp()
+    store = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def written(study, language="en"):
+        kept = store / f"demo-{study}-{language}"
+        if not kept.exists():
+            folder = tmp_path_factory.mktemp("writing")
+            with chdir(folder):
+                assert run(["demo", study, "--folder", ".", "--lang", language]) == 0
+            (folder / "printed.txt").write_text(capsys.readouterr().out, encoding="utf-8")
+            # Another worker may have been quicker.
+            with suppress(OSError):
+                folder.rename(kept)
+        shutil.copytree(kept, tmp_path, dirs_exist_ok=True)
+        return (kept / "printed.txt").read_text(encoding="utf-8")
+
+    return written
 
 
 @pytest.fixture

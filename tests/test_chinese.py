@@ -5,7 +5,6 @@ from typing import get_args
 import pytest
 
 import grouptech as gt
-from grouptech.cli import run
 from grouptech.examples import Study
 from scripts.update_catalogue import CATALOGUES, read_catalogue, source_messages
 
@@ -37,8 +36,7 @@ def test_an_error_comes_in_the_language_of_its_call():
 
 
 @pytest.mark.parametrize("study", get_args(Study))
-def test_the_demo_runs_in_chinese(study, tmp_path, capsys):
-    assert run(["demo", study, "--folder", str(tmp_path), "--lang", "zh"]) == 0
-    headlines = [line for line in capsys.readouterr().out.splitlines() if re.match(r"  [^$]", line)]
+def test_the_demo_runs_in_chinese(study, demo):
+    headlines = [line for line in demo(study, "zh").splitlines() if re.match(r"  [^$]", line)]
     assert headlines
     assert all(line.endswith("。") for line in headlines)

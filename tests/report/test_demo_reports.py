@@ -11,7 +11,6 @@ import polars as pl
 import pytest
 from playwright.sync_api import sync_playwright
 
-from grouptech.cli import run
 from grouptech.examples import Study
 from grouptech.report import Bars, Decision, KeyFigure, Result
 
@@ -99,8 +98,8 @@ def in_browser(reports):
 
 @pytest.mark.parametrize("language", ["en", "zh"])
 @pytest.mark.parametrize("study", get_args(Study))
-def test_a_demo_report_can_go_to_a_manager(study, language, tmp_path):
-    assert run(["demo", study, "--folder", str(tmp_path), "--lang", language]) == 0
+def test_a_demo_report_can_go_to_a_manager(study, language, demo, tmp_path):
+    demo(study, language)
     reports = sorted(tmp_path.glob("*.html"))
     assert reports
     inputs = [path for path in tmp_path.glob("*.xlsx") if path.with_suffix(".html") not in reports]
