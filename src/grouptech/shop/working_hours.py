@@ -49,7 +49,7 @@ class Hours:
         moments: Floats = self.opens[period] + worked - self.before[period]
         return moments
 
-    def after(self, moments: Floats | float, hours: Floats) -> Floats:
+    def after(self, moments: Floats | float, hours: Floats | float) -> Floats:
         """When so many hours have been worked. The end of a shift stays in that shift."""
         return np.maximum(self.moment(self.worked(moments) + hours - SECOND / 10), moments)
 

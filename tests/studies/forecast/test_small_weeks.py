@@ -7,8 +7,10 @@ import pytest
 
 import grouptech as gt
 from grouptech.examples.shop_log import OPENING
+from grouptech.studies.forecast.inputs.changes import _ACTIONS
 from grouptech.studies.forecast.methods.planning.promises import first_day_that_holds
 from grouptech.studies.forecast.report.week import effect
+from grouptech.tables import header_key
 
 
 def at(hours):
@@ -183,3 +185,9 @@ def test_the_headline_tells_of_the_scenario_that_is_recommended(two_saws):
     )
     assert "Shut" in result.decision.recommendation and "Shut: about" in result.headline
     assert effect({"late_saved": 0.9, "late_saved_low": 0.9, "late_saved_high": 1.0}).endswith("(0 to 1)")
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+def test_the_remedies_actions_are_read_back_as_they_are_shown(two_saws, lang):
+    shown = gt.forecast_orders(**two_saws, lang=lang).labels["remedies.action"].words
+    assert {action: _ACTIONS.get(header_key(word)) for action, word in shown.items()} == {a: a for a in shown}

@@ -87,6 +87,14 @@ def _changes() -> dict[str, Label]:
     }
     remedies = {"name": Label(_("Remedy")), "late_orders": Label(_("Likely to be late"), technical=True)}
     remedies |= {name: Label(title, technical=True) for name, title in copied.items()}
+    # The what-if table reads these words back, in every language.
+    actions = {
+        "expedite": _("expedite"),
+        "hold": _("hold"),
+        "overtime": _("overtime"),
+        "add-machine": _("add a machine"),
+    }
+    remedies["action"] = remedies["action"]._replace(words=actions)
     return {
         "scenarios": Label(
             _("Scenarios"),

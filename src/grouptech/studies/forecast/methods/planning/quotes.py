@@ -178,8 +178,12 @@ class _Enquiry:
         """Where queues go by due date, a later promise waits longer. So each date must hold as the due date."""
         dates, day = np.full(len(KEPT), np.nan), float(self._releases.max())
         last = kept(days_end(day))[-1] + _LONGEST_WAIT
+
+        def finish_at(level: int, due: float) -> float:
+            return float(kept(due)[level])
+
         for level in range(len(KEPT)):
-            finish = partial(lambda level, due: kept(due)[level], level)
+            finish = partial(finish_at, level)
             if (due := first_day_that_holds(finish, day, last, self._trials.now)) is None:
                 break
             # Draws can put the finish a day sooner than the first due date that holds.

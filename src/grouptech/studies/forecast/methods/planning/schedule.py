@@ -84,7 +84,8 @@ def weekly_load(traffic: Traffic, work: pl.DataFrame) -> pl.DataFrame:
     """
     now, shop = traffic.history.now, traffic.shifts.shop
     first, (opens, closes) = now // WEEK * WEEK, usual_day(shop, now)
-    first += WEEK * (shop.worked(first + WEEK) - shop.worked(now) < np.sum(closes - opens) - SECOND)
+    if shop.worked(first + WEEK) - shop.worked(now) < np.sum(closes - opens) - SECOND:
+        first += WEEK
     load = work.group_by("station", week=pl.col("needed").clip(first) // WEEK * WEEK).agg(
         load_hours=pl.col("hours").sum()
     )
