@@ -191,3 +191,31 @@ def test_the_headline_tells_of_the_scenario_that_is_recommended(two_saws):
 def test_the_remedies_actions_are_read_back_as_they_are_shown(two_saws, lang):
     shown = gt.forecast_orders(**two_saws, lang=lang).labels["remedies.action"].words
     assert {action: _ACTIONS.get(header_key(word)) for action, word in shown.items()} == {a: a for a in shown}
+
+
+@pytest.fixture(scope="module")
+def washed(log_of):
+    """Pins end at Deburr. Plates, of which there are few, go on to Wash; the last has not yet."""
+    routes = {"Pin": ["Saw", "Deburr"], "Plate": ["Saw", "Deburr", "Wash"]}
+    parts = ["Plate" if n % 10 == 0 else "Pin" for n in range(61)]
+    rows = [
+        (f"O{n}", step, 7 * n + at, 7 * n + at + 1, part)
+        for n, part in enumerate(parts)
+        for at, step in enumerate(routes[part])
+    ]
+    return log_of(rows[:-1], "part")
+
+
+def test_a_saved_model_finds_the_same_orders_open(washed, tmp_path):
+    first = gt.forecast_orders(washed, method="median", save=tmp_path / "model")
+    again = gt.forecast_orders(washed, model=tmp_path / "model")
+    assert first.orders["order"].to_list() == again.orders["order"].to_list() == ["O60"]
+
+
+@pytest.mark.parametrize(("unclosed", "is_open"), [(2, True), (20, False)])
+def test_an_open_status_outweighs_a_guess_unless_orders_are_often_left_unclosed(washed, unclosed, is_open):
+    statuses = ["Closed"] * (61 - unclosed) + ["Open"] * unclosed
+    orders = pl.DataFrame({"order": [f"O{n}" for n in range(61)], "status": statuses})
+    result = gt.forecast_orders(washed, orders=orders, method="median")
+    assert ("O59" in result.orders["order"]) == is_open
+    assert any("does not say so: O59" in text for text in result.notes) != is_open

@@ -22,6 +22,8 @@ from grouptech.studies.forecast.inputs.routes import route_bounds
 from grouptech.tables import Table, match_names
 
 _NEARLY_ALL = 0.9
+_KEPT_UP = 0.95
+"""Where this share of the orders that look finished is closed, the statuses are believed."""
 _MANY_JOBS = 100
 _RUN_COLUMNS = ("job", "operation", "resource", "start", "end", "begun", "share", "marker", "step", "row")
 
@@ -210,10 +212,12 @@ def _by_done(jobs: pl.DataFrame, runs: pl.DataFrame, is_done: pl.Expr) -> pl.Dat
 
 
 def _by_status(jobs: pl.DataFrame, sure: pl.Series) -> pl.DataFrame:
-    """Many orders are never closed, so an open status outweighs only a guess at the last step."""
+    """An open status outweighs a guess at the last step; but not a sure one, in a shop that often forgets to close."""
     status, finish = pl.col("status"), pl.col("finish")
     closed = status.eq_missing("finished")
-    guessed = pl.col("rule").eq_missing("habit") & ~pl.col("job").is_in(sure.implode())
+    through = pl.col("job").is_in(sure.implode())
+    forgets = (closed.filter(through & status.is_not_null()).mean() < _KEPT_UP).fill_null(False)
+    guessed = pl.col("rule").eq_missing("habit") & ~(through & forgets)
     reopened = (status.is_not_null() & guessed) | status.eq_missing("cancelled")
     return jobs.with_columns(
         finish=pl.when(closed).then(pl.coalesce("finish", "last", "release")).when(~reopened).then(finish),
@@ -227,6 +231,15 @@ def _explain(jobs: pl.DataFrame, done: Sequence[str], usual: Sequence[str]) -> N
     for rule in ("status", "done", "routing", "last step", "habit"):
         if rule in counts:
             note(_finished_by(rule, counts[rule], listing(done if rule == "done" else usual)))
+    if len(
+        names := finished.filter(rule="habit").drop_nulls("status").sort("finish", descending=True)["order"]
+    ):
+        note(
+            _(
+                "These are taken as finished, though their status does not say so: {names}.",
+                names=listing(names),
+            )
+        )
     if "habit" in counts:
         note(_("To say exactly which orders are finished, add --done, --routings or the orders' status."))
     if len(names := jobs.filter(status="cancelled")["order"].unique(maintain_order=True)):

@@ -67,9 +67,7 @@ def by_usual_last_operation(
     # That step 40 ends other parts says nothing of a part that has always gone on from it.
     goes_on = pl.col("operation").str.contains(r"^\d+$") & (others >= 2) & (ends == 0)
     chance = pl.when(goes_on).then(0.0).otherwise((ends + prior) / (others + 1))
-    last = last.with_columns(
-        chance=pl.when((prior > 0) | (chance > 0.5)).then(chance).otherwise(0) if not known else prior
-    )
+    last = last.with_columns(chance=pl.when((prior > 0) | (chance > 0.5)).then(chance).otherwise(0))
     paused = _share_longer(whole.drop_nulls("gap"), last)
     over = last.filter(pl.col("chance") > (1 - pl.col("chance")) * paused).select("job", "end")
     # Reports of earlier steps sometimes trail the operation that nearly always comes last.

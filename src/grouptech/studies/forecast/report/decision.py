@@ -89,6 +89,8 @@ def _on_scenarios(scenarios: pl.DataFrame, *, dated: bool) -> str:
     measure, ranked = "late_saved" if dated else "days_gained", worst_first(scenarios)
     worst, best = ranked.row(0, named=True), ranked.row(-1, named=True)
     if best[measure] >= max(0.5, -worst[measure]):
+        if scenarios.height == 1:
+            return _('"{name}" would help.', name=best["name"])
         return _('Of these scenarios, choose "{name}".', name=best["name"])
     if count := len(worst["made_late"]):
         return ngettext(
