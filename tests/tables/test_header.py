@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import grouptech as gt
-from grouptech.tables import Columns, Role
+from grouptech.tables import Columns, Role, read_sheet
 from grouptech.tables.vocabulary import MACHINE, PART, QUANTITY
 
 SETUP = Role("setup", "setup time", kind="number", required=False)
@@ -231,3 +231,9 @@ def test_a_code_beside_its_name_is_no_rival(sheet_of):
     )
     with pytest.raises(gt.InputError, match="could each be"):
         sheet_of("Part,Machine,Work center\n" + rows + "P9,M7,Machine 0\n", ROUTING).typed(ROUTING)
+
+
+@pytest.mark.parametrize(("last", "kept"), [("X = physical interface", False), ("Seal", True)])
+def test_a_key_under_a_matrix_is_no_component(tmp_path, last, kept):
+    (file := tmp_path / "m.csv").write_text(f"Name,A,B,C,Seal\nA,,X,X,\nB,X,,X,\nC,X,X,,\n,,,,\n{last},,,,")
+    assert read_sheet(file, Columns(), "matrix").frame.height == 3 + kept

@@ -196,7 +196,7 @@ def _pinned(given: dict[str, Any], declared: dict[str, Option], settings: Readin
 def _result(
     settings: Reading, notes: list[str], questions: list[InputError], save: FilePath | None
 ) -> Inspection:
-    inputs = [account.to_dict() for account in settings.inputs.values()]
+    inputs = settings.accounts()
     columns = [
         (
             name,

@@ -65,7 +65,7 @@ def study(function: Callable[Parameters, Answer]) -> Callable[Parameters, Answer
                 else:
                     answer = call(**given)
         answer.notes = list(dict.fromkeys([*answer.notes, *(notes or ())]))
-        answer.inputs = answer.inputs or [account.to_dict() for account in settings.inputs.values()]
+        answer.inputs = answer.inputs or settings.accounts()
         answer.sources += [*settings.paths, *([str(Path(mapping).resolve())] if mapping else [])]
         answer.language = language
         return answer

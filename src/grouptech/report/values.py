@@ -125,6 +125,8 @@ def input_lines(result: Content) -> list[str]:
         ]
         if record["unread_columns"]:
             account.append(_("Columns not read: {headers}.", headers=listing(record["unread_columns"], 12)))
+        if record.get("unread_sheets"):
+            account.append(_("Sheets not read: {names}.", names=listing(record["unread_sheets"], 12)))
         for header, meanings in record["values"].items():
             values = listing((f"{value} = {_(meaning)}" for value, meaning in meanings.items()), 20)
             account.append(_("{header}: {values}.", header=header, values=values))

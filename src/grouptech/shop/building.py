@@ -18,8 +18,8 @@ from grouptech.shop.routings.reader import Routings
 from grouptech.shop.routings.times import period_in
 from grouptech.shop.workload import Demand
 from grouptech.tables import Columns, Role, Sheet, Table, TableSource, read_sheet
-from grouptech.tables.clues import holders, shared_names
-from grouptech.tables.reader import all_sheets
+from grouptech.tables.clues import holders, says, shared_names
+from grouptech.tables.reader import all_sheets, whether_to_use
 from grouptech.tables.settings import reading
 from grouptech.tables.values.kinds import is_valued
 
@@ -53,7 +53,10 @@ def _keyed(sheet: Sheet, columns: Columns, routings: Routings) -> Sheet:
     if len(named) == 1 and shared_names(sheet, known, named[0]):
         return sheet
     likely = holders(sheet, columns, role, known)
-    return sheet.assign(**{role: likely[0]}) if len(likely) == 1 else sheet
+    # Of an item's number and its routing's, the routings hold one under the same header.
+    likely = [header for header in likely if header == routings.table.headers.get(role)] or likely
+    same = all(sheet.frame[header].equals(sheet.frame[likely[0]]) for header in likely)
+    return sheet.assign(**{role: likely[0]}) if likely and same else sheet
 
 
 def _sheet_beside(
@@ -64,6 +67,7 @@ def _sheet_beside(
         return None
     if name in reading().sheets:
         return workbook
+    doubtful = []
     for sheet in all_sheets(workbook, columns, name):
         if sheet.origin == origin or sheet.frame.is_empty():
             continue
@@ -76,22 +80,28 @@ def _sheet_beside(
             if named or _says_what_it_is(sheet, columns):
                 reading().sheets[name] = str(sheet.origin.sheet)
                 return workbook
-            option = f"{name}={sheet.origin.sheet}"
-            note(
-                _(
-                    '{place} was not used. To use it, add --sheet "{option}".',
-                    place=sheet.origin,
-                    option=option,
-                )
-            )
+            if _would_count(sheet, columns, routings):
+                doubtful.append(sheet)
+    if doubtful:
+        raise whether_to_use(doubtful[0])
     return None
 
 
+def _would_count(sheet: Sheet, columns: Columns, routings: Routings) -> bool:
+    """Whether a sheet lists the routings' own parts with a quantity, or their machines with copies or hours."""
+    role, found = next(iter(columns.roles)), sheet.matches(columns)
+    known = routings.frame[role].drop_nulls().unique()
+    if columns is DEMAND:
+        return "quantity" in found and 2 * shared_names(sheet, known, found[role][0]) > len(known)
+    once_each = len(known) < 2 * shared_names(sheet, known, found[role][0]) > len(sheet.rows)
+    return once_each and bool({"copies", "hours"} & {*found})
+
+
 def _says_what_it_is(sheet: Sheet, columns: Columns) -> bool:
-    """Under any name, a sheet with a yearly quantity is the demand, and one that counts machines is their list."""
+    """Under any name, a yearly or planned quantity is the demand, and a count of machines makes their list."""
     found = sheet.matches(columns)
     if columns is DEMAND:
-        return any(period_in(header) for header in found.get("quantity", ()))
+        return any(period_in(h) or says(h, "plan") for h in found.get("quantity", ()))
     return any(
         columns.roles["copies"].rank(header) == 0 for header in found.get("copies", ())
     ) and not sheet.has(DEMAND)

@@ -16,7 +16,9 @@ from grouptech.tables.sources import TableSource
 from grouptech.tables.values.units import HOURS_IN, time_unit_in, words_of
 from grouptech.tables.vocabulary import MACHINE, PART
 
-_SHEET_NAMES = "machines, work centers, equipment, maschinen, arbeitsplätze, 设备, 设备清单, 工作中心"
+_SHEET_NAMES = (
+    "machines, work centers, machine centers, equipment, maschinen, arbeitsplätze, 设备, 设备清单, 工作中心"
+)
 _COPIES = Role(
     "copies",
     "number of machines, no of machines, machine count, num available, number available, anzahl, 台数, 设备数量",
@@ -123,6 +125,11 @@ def _with_copies(sheet: Sheet) -> Sheet:
     """Small whole numbers under an unknown header may count the machines, which changes every load."""
     if not is_open(sheet, MACHINES, "copies"):
         return sheet
+    for header in sheet.matches(MACHINES).get("hours", ()) if "hours" not in sheet.chosen(MACHINES) else ():
+        # Some systems call the number of machines their capacity. None is there for one hour in all.
+        few = {cell.partition(".")[0] for cell in sheet.sample(header)}
+        if "1" in few and few <= {*"123456"} and not time_unit_in(header):
+            return taken(sheet.assign(hours=""), copies=header)
     counts = [
         header
         for header in unclaimed(sheet, MACHINES)

@@ -161,6 +161,16 @@ def read_orders(source: TableSource, name: str = "orders", logged: pl.Series | N
     return _with_whole_pieces(with_bare_counts(sheet, ORDERS)).typed(ORDERS)
 
 
+def lists_orders(sheet: Sheet, logged: pl.Series) -> bool:
+    """Whether a sheet has a row for each of most logged orders, with its due date or status."""
+    found, logged = sheet.matches(ORDERS), logged.unique()
+    return bool({"due", "status"} & {*found}) and any(
+        2 * shared_names(sheet, logged, header) > len(logged)
+        and sheet.frame[header].n_unique() > 0.9 * len(sheet.rows)
+        for header in holders(sheet, ORDERS, "order", logged)
+    )
+
+
 def _with_order(sheet: Sheet, logged: pl.Series) -> Sheet:
     logged = logged.unique()
     named = sheet.matches(ORDERS).get("order", [])

@@ -49,21 +49,51 @@ def find_sheet(source: TableSource, columns: Columns, name: str) -> Sheet | None
 
 
 def given_or_beside(
-    given: TableSource | None, workbook: TableSource, columns: Columns, name: str
+    given: TableSource | None,
+    workbook: TableSource,
+    columns: Columns,
+    name: str,
+    evident: Callable[[Sheet], bool] | None = None,
 ) -> TableSource | None:
-    """Without a file of its own, an input is the sheet of the main workbook that is named for it and fits it."""
+    """Without a file of its own, an input is a sheet of the main workbook.
+
+    That is the one which is named for it and fits it, or else the one whose values are `evident`.
+    """
     main = reading().inputs.get(reading().main or "")
     if given is not None or main is None or main.origin.sheet is None:
         return given
-    title = Role(name, columns.sheet_names)
+    title, likely = Role(name, columns.sheet_names), []
     for grid in _grids(workbook, Columns(), name):
-        if title.rank(grid.origin.sheet or "") is None or grid.hidden or not grid.cells.width:
+        named = title.rank(grid.origin.sheet or "") is not None
+        if not (named or evident) or grid.hidden or not grid.cells.width or grid.origin == main.origin:
             continue
         sheet = sheet_of(grid, columns, name)
-        fits = sheet.has(columns) or (columns.other_shape and columns.other_shape(sheet))
-        if fits and _size(sheet) and not _in_use(sheet):
+        if not _size(sheet) or _in_use(sheet):
+            continue
+        if named and (sheet.has(columns) or (columns.other_shape and columns.other_shape(sheet))):
             reading().sheets.setdefault(name, str(grid.origin.sheet))
+        elif evident and evident(sheet):
+            likely.append(sheet)
+    if likely and name not in reading().sheets:
+        if len(likely) > 1:
+            raise whether_to_use(likely[0])
+        reading().sheets[name] = str(likely[0].origin.sheet)
     return workbook if name in reading().sheets else None
+
+
+def whether_to_use(sheet: Sheet) -> InputError:
+    """The question about a sheet of the main workbook that may be a further input, and would change the answer."""
+    title = str(sheet.origin.sheet)
+    message = _(
+        "{place} may belong to this study. It has the columns {headers}. Should it be used?",
+        place=sheet.origin,
+        headers=listing(sheet.headers),
+    )
+    choices = [
+        Choice(_("use it"), {"sheet": f"{sheet.input}={title}"}),
+        Choice(_("leave it out"), {"skip_sheet": title}),
+    ]
+    return InputError(message, input=reading().main, choices=choices)
 
 
 def all_sheets(source: TableSource, columns: Columns, name: str) -> list[Sheet]:

@@ -45,6 +45,20 @@ class Reading:
             getattr(self, option, None) if self.is_main(name) else None
         )
 
+    def accounts(self) -> list[dict[str, Any]]:
+        """A record for each input. The main one's names the sheets of its workbook that none has read."""
+        read = {account.origin for account in self.inputs.values()}
+        unread = [
+            grid.origin
+            for grids in self.opened.values()
+            for grid in grids
+            if grid.origin.sheet and grid.origin not in read and grid.cells.height > 1 and not grid.hidden
+        ]
+        records = [account.to_dict() | {"unread_sheets": []} for account in self.inputs.values()]
+        for first in records[:1]:
+            first["unread_sheets"] = [*dict.fromkeys(o.sheet for o in unread if o.file == first["file"])]
+        return records
+
     def scoped(self, name: str, value: str) -> str:
         """An option's value, so that it speaks of this input alone."""
         return value if self.is_main(name) and not self.several else f"{name}={value}"

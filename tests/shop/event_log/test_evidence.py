@@ -229,3 +229,10 @@ def test_the_place_of_a_column_is_not_a_cell_with_that_number(written):
     rows = "//".join(f"{n // 2 + 13},{n % 2 + 1},2026-03-0{n + 1} 08:00" for n in range(6))
     result = gt.inspect_inputs("forecast", written(rows), column=["order=(1)", "operation=(2)", "end=(3)"])
     assert result.inputs[0]["rows_used"] == 6
+
+
+def test_orders_that_have_not_begun_do_not_hide_a_due_date(log):
+    begun = pl.col("start") < datetime(2026, 3, 18)
+    waiting = log.select(*ROLES, "operation").with_columns(pl.when(begun).then(pl.col("start", "end")))
+    with pytest.raises(InputError, match="Fecha entrega"):
+        read_event_log(waiting.rename({"due": "Fecha entrega"}), columns=ORDER_LOG)

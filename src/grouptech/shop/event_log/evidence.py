@@ -207,8 +207,8 @@ def _with_due(sheet: Sheet, columns: Columns) -> Sheet:
     def lies_ahead(header: str) -> bool:
         due = moments_in(sample.sheet, header).dt.epoch("s")
         rows = pl.DataFrame({"order": orders, "due": due, "end": sample.moments("end")})
-        ahead = rows.group_by("order").agg(pl.col("due").max() > pl.col("end").min())["due"]
-        return ahead.sum() > max(0.7 * len(ahead), _FEWEST_ORDERS) and due.n_unique() > 2
+        ahead = rows.drop_nulls().group_by("order").agg(pl.col("due").max() > pl.col("end").min())["due"]
+        return ahead.sum() > max(0.5 * len(ahead), _FEWEST_ORDERS) and due.n_unique() > 2
 
     return due_among(sheet, steady, [header for header in steady if lies_ahead(header)])
 

@@ -40,13 +40,18 @@ def with_parts(sheet: Sheet) -> Sheet:
     if "part" in sheet.chosen(LONG) or (named and PART.rank(named[0]) == 0):
         return sheet
     key = next((top(sheet, found[role][0]) for role in ("step", "machine") if role in found), None)
-    if named and (
-        not key or len(key) < _ENOUGH_ROWS or 2 * _distinct(top(sheet, named[0], filled=True), key) > len(key)
-    ):
+    names = top(sheet, named[0], filled=True) if named else []
+    if named and (len(names) < _ENOUGH_ROWS or (key and _distinct(names, key) == len(key))):
         return sheet
     routings = [header for header in sheet.headers if ROUTE.rank(header) == 0]
     free = [h for h in unclaimed(sheet) if h not in routings and not (named and ORDER.rank(h) is not None)]
     likely = _hinted("part", [header for header in free if _groups_steps(sheet, header, key, free)])
+    if named and (not key or 2 * _distinct(names, key) > len(key)):
+        # The header is borne out, unless it names kinds of parts, and a column of codes tells them apart.
+        codes = {h: top(sheet, h, filled=True) for h in likely if _HINTS["part"].search(words_of(h))}
+        likely = [
+            h for h, cells in codes.items() if _distinct(names) < _distinct(cells) == _distinct(names, cells)
+        ]
     if routings and key and not named and not any(_HINTS["part"].search(words_of(h)) for h in likely):
         # A list of routings that names no parts: each routing stands for its parts.
         return sheet.assign(part=routings[0])

@@ -15,7 +15,7 @@ _STATISTIC = re.compile(
     rf"(?i)(?:{TOTAL}|sum|average|avg|mean|median|count|st(?:andar)?d\.? ?dev(?:iation)?|mittelwert|durchschnitt"
     r"|平均[值数]?|均值|中位数|标准差|(?P<extreme>(?:min|max)(?:imum)?|最[大小高低]值?))\W*"
 )
-_LABELLED = re.compile(r"[^\d:：]{1,30}[:：].*", re.DOTALL)
+_LABELLED = re.compile(r"(?:[^\d:：]{1,30}[:：]|\S{1,3} ?= ?[^\W\d]).*", re.DOTALL)
 
 
 def foot(body: pl.DataFrame, rows: pl.Series, header: Row) -> range:
@@ -25,7 +25,8 @@ def foot(body: pl.DataFrame, rows: pl.Series, header: Row) -> range:
     first = max(body.height - _LONGEST, 2)
     cells = [[None if cell is None else str(cell) for cell in row] for row in body[first:].rows()]
     # Nearly always, the last row is plainly data.
-    if cells[-1][0] and not _STATISTIC.fullmatch(cells[-1][0]) and _has_values(cells[-1]):
+    last = cells[-1]
+    if last[0] and not _STATISTIC.fullmatch(last[0]) and _has_values(last) and not _is_bare(last):
         return range(0)
     top = [[None if cell is None else str(cell) for cell in row] for row in body.head(min(first, 20)).rows()]
     usual = sorted(sum(map(bool, row)) for row in top)[len(top) // 2]
@@ -60,6 +61,10 @@ def _has_values(row: Row) -> bool:
     return any(kind_of(cell) in ("number", "tick") for cell in row)
 
 
+def _is_bare(row: Row) -> bool:
+    return 3 * sum(map(bool, row)) <= len(row)
+
+
 def _is_statistic(body: pl.DataFrame, place: int, row: Row, header: Row, *, follows: bool) -> bool:
     words = [cell for cell in row if cell and kind_of(cell) == "text"]
     if not _has_values(row):
@@ -68,9 +73,12 @@ def _is_statistic(body: pl.DataFrame, place: int, row: Row, header: Row, *, foll
         return bool(_STATISTIC.fullmatch(words[0])) and _sums_up(body.head(place + 1))
     if not words:
         return row[0] is None and _sums_up(body.head(place + 1))
-    named = _STATISTIC.fullmatch(words[0])
+    if not (named := _STATISTIC.fullmatch(words[0])):
+        # Any word, such as a signature's, may stand before the sum of a well-filled table.
+        filled = body.head(place).null_count().sum_horizontal().item() < place * body.width / 3
+        return _is_bare(row) and filled and _sums_up(body.head(place + 1))
     # A product may well be called Max, and a component Count.
-    return bool(named) and words[0] not in header and (follows or None in row or not named["extreme"])  # type: ignore[index]
+    return words[0] not in header and (follows or None in row or not named["extreme"])
 
 
 def _sums_up(body: pl.DataFrame) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import partial
 
 from grouptech.core.messages import _
 from grouptech.core.options import Names, Pairs, names, pairs
@@ -11,7 +12,7 @@ from grouptech.shop.calendar import CALENDAR, DOWNTIME, read_shifts
 from grouptech.shop.crews import OPERATORS, read_operators
 from grouptech.shop.event_log import read_event_log
 from grouptech.shop.machines import read_types
-from grouptech.shop.orders import ORDER_LOG, ORDERS, read_orders
+from grouptech.shop.orders import ORDER_LOG, ORDERS, lists_orders, read_orders
 from grouptech.shop.routings.reader import ROUTINGS, read_routings
 from grouptech.shop.routings.times import TimeUnit
 from grouptech.studies.forecast.inputs.endings import Endings, closing_operations, settle
@@ -49,8 +50,9 @@ class Sources:
         """The whole history, the recent part that the forecast learns from, and how orders end."""
         with progress(_("Reading the log")):
             events = read_event_log(self.log, columns=ORDER_LOG)
+            evident = {"orders": partial(lists_orders, logged=events.frame["order"])}
             routings, orders, calendar, downtime, operators = (
-                given_or_beside(getattr(self, name), self.log, columns, name)
+                given_or_beside(getattr(self, name), self.log, columns, name, evident.get(name))
                 for name, columns in _SHEETS.items()
             )
             history = read_history(

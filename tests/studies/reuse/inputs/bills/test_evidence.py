@@ -264,3 +264,23 @@ def test_a_total_with_remarks_is_known_by_its_sum(added):
     rows = "Use,Qty,Part,Cost\n" + "".join(f"fit,1,Bolt M{n},{n}\n" for n in (4, 5, 6, 8))
     assert len(added(rows + "TOTAL,,Rough estimate,23").bills["CART"]) == 4
     assert len(added(rows + "Count,1,Hour meter,9").bills["CART"]) == 5
+
+
+def test_a_sum_beside_a_signature_is_no_line(added):
+    rows = "Part,Text,Maker,Size,Bin,Qty\n" + "".join(f"P{n},Bolt,Acme,M{n},B1,{n}\n" for n in (4, 5, 6, 8))
+    assert len(added(rows + "Approved,,,,,23").bills["CART"]) == 4
+    assert len(added(rows + "Washer,,,,,22").bills["CART"]) == 5
+
+
+def test_numbers_with_leading_zeros_are_parts_though_they_run_on(added):
+    rows = "Number,Name,Qty\n{0}41001,Lid,1\n{0}41002,Hose,2\n{0}41003,Clamp,3"
+    assert [*added(rows.format("00")).bills["CART"]] == ["0041001", "0041002", "0041003"]
+    assert [*added(rows.format("")).bills["CART"]] == ["Lid", "Hose", "Clamp"]
+
+
+def test_a_packed_line_of_teamcenter_is_its_item(added):
+    rows = (
+        "Level,BOM Line,Quantity\n0,004100/A;1-Gearbox (View),\n1,004101/A;1-Housing (View),\n"
+        "2,004104/A;1-Bolt x 8,8\n1,004104/A;1-Bolt x 6,6"
+    )
+    assert added(rows).bills == {"004100": {"004101": 1, "004104": 14}}

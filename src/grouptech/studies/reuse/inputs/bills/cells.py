@@ -52,7 +52,10 @@ def is_outline(cells: Sequence[str]) -> bool:
 
 def are_codes(cells: Sequence[str]) -> bool:
     """Whether cells are like part numbers, and unlike the consecutive keys that a database gives its rows."""
-    digits = [int(cell) for cell in cells if cell.isdecimal()]
+    # No key has leading zeros, or comes twice.
+    digits = [int(cell) for cell in cells if cell.isdecimal() and cell[0] != "0"] * (
+        len({*cells}) == len(cells)
+    )
     consecutive = sum(after == before + 1 for before, after in pairwise(digits)) > len(cells) / 2
     return mostly(r"(?=.*\d)\S{4,}", cells) and not (consecutive or count_rows(cells))
 
