@@ -237,3 +237,9 @@ def test_a_code_beside_its_name_is_no_rival(sheet_of):
 def test_a_key_under_a_matrix_is_no_component(tmp_path, last, kept):
     (file := tmp_path / "m.csv").write_text(f"Name,A,B,C,Seal\nA,,X,X,\nB,X,,X,\nC,X,X,,\n,,,,\n{last},,,,")
     assert read_sheet(file, Columns(), "matrix").frame.height == 3 + kept
+
+
+@pytest.mark.parametrize("line", ["*****", "```"])
+def test_a_closing_line_is_no_part(tmp_path, line):
+    (file := tmp_path / "r.csv").write_text(f"Part,Step,Machine\nA,1,Saw\nA,2,Mill\nB,1,Saw\n{line}")
+    assert read_sheet(file, ROUTING, "routings").frame["Part"].to_list() == [*"AAB"]

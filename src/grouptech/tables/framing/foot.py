@@ -48,6 +48,7 @@ def foot(body: pl.DataFrame, rows: pl.Series, header: Row) -> range:
             and (
                 start is not None
                 or after_gap
+                or re.fullmatch(r"\W{3,}", "".join(filled))
                 or all(_LABELLED.fullmatch(c) or b.endswith((":", "：")) for b, c in pairwise(["", *filled]))
             )
         ):
