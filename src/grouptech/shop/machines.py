@@ -54,6 +54,7 @@ MACHINES = Columns(
         kind="number",
         required=False,
         minimum=0,
+        scaled=True,
     ),
     Role(
         "fixed",

@@ -9,6 +9,7 @@ from grouptech.core.messages import _, using
 from grouptech.studies.business_case.assumptions import ITEMS
 from grouptech.studies.business_case.inputs.cost_sheet import option_lines, sheet_lines
 from grouptech.studies.business_case.inputs.costs import assumptions_of
+from grouptech.studies.business_case.inputs.thousands import Multiples
 from grouptech.tables.settings import READING, Reading
 
 
@@ -16,7 +17,7 @@ from grouptech.tables.settings import READING, Reading
 def read(tmp_path):
     """From the rows of a sheet, or the text of a CSV file with `|` for a new line."""
 
-    def run(content, options=None, meanings=None, **reading):
+    def run(content, options=None, meanings=None, multiples=None, **reading):
         source = content
         if isinstance(content, str):
             (source := tmp_path / "costs.csv").write_text(content.replace("|", "\n"), encoding="utf-8")
@@ -27,7 +28,9 @@ def read(tmp_path):
             book.save(source := tmp_path / "costs.xlsx")
         with using(READING, Reading(main="workbook", **reading)):
             lines = sheet_lines(source, own_file=True)
-            return assumptions_of(lines, option_lines(options or {}), meanings or {}, None)
+            return assumptions_of(
+                lines, option_lines(options or {}), meanings or {}, Multiples(multiples or {})
+            )
 
     return run
 
@@ -42,6 +45,14 @@ LINES = [
     ("Rigging (€/machine)", 4500, "move_cost", 4500),
     ("每台设备搬迁费（万元）", 1.2, "move_cost", 12_000),
     ("设备搬迁费", "8000元/台", "move_cost", 8000),
+    ("Relocation per machine ($000)", 14, "move_cost", 14_000),
+    ("Project management", "$0.2m", "project_cost", 200_000),
+    ("Project management", "$12,000", "project_cost", 12_000),
+    ("Project management", "CHF 12'000", "project_cost", 12_000),
+    ("Rigging and reconnection, per machine", 3200, "move_cost", 3200),
+    ("Fork truck cost per movement", 6.5, "trip_cost", 6.5),
+    ("Extra maintenance", "£250 per month", "running_cost", 3000),
+    ("Handling cost", "€0.02/m", "km_cost", 20),
     ("Days lost per machine moved", 3, "days_lost", 3),
     ("Downtime per move", "16 hours", "days_lost", 2),
     ("每台停产天数", "3天", "days_lost", 3),
@@ -142,12 +153,13 @@ def test_any_shape_of_list_gives_the_same_costs(read, shape):
 @pytest.mark.parametrize("last", [True, False])
 def test_a_line_that_is_unknown_or_could_be_two_things_is_asked_about(read, label, first, last):
     rows = [["Discount rate", 8], ["Cost per trip", 3], ["Contingency", 5]]
-    rows.insert(3 if last else 0, [label, 7])
+    value = ITEMS[first.split()[0]].usual
+    rows.insert(3 if last else 0, [label, value])
     with pytest.raises(gt.InputError) as raised:
         read(rows)
     answers = [choice.options["meaning"].removeprefix(f"{label}=") for choice in raised.value.choices]
     assert set(answers[: len(first.split())]) == set(first.split())
-    assert given(read(rows, meanings={label: first.split()[0]}))[first.split()[0]] == 7
+    assert given(read(rows, meanings={label: first.split()[0]}))[first.split()[0]] == value
     assert len(given(read(rows, meanings={label: answers[-1]}))) == 3
 
 
@@ -194,4 +206,87 @@ def test_one_off_costs_add_up_and_an_option_outranks_the_sheet(read):
 def test_a_figure_that_the_sheet_calls_an_estimate_stays_marked(read):
     costs = read("Item,Value,Source|Labour rate,45,Payroll|Cost per trip,3,my guess")
     assert given(costs) == {"labour_rate": 45}
-    assert costs.values["trip_cost"] == 3
+    assert (costs.values["trip_cost"], costs.source("trip_cost")) == (3, "estimate")
+    saved = read("Item,Value,Source|Cost of one trip,3,assumed|Labor cost per hour,45,assumed")
+    assert (saved.source("trip_cost"), saved.source("labour_rate")) == ("assumed", "estimate")
+
+
+def test_every_doubtful_line_is_asked_about_at_once(read):
+    with pytest.raises(gt.InputError) as raised:
+        read("Item,Value|Crane hire,900|Labour rate,40|Tooling per cell,8|Permits,400")
+    crane, tooling, permits = str(raised.value).splitlines()
+    assert "Crane hire=project_cost" in crane
+    assert "Tooling per cell=1000" in tooling
+    assert "Permits=ignore" in permits
+    assert raised.value.choices[0].options == {"meaning": "Crane hire=project_cost"}
+
+
+HEAD = ["Item", "Amount"]
+SMALL = [["Relocation per machine", 3.2], ["Discount rate", 8], ["Days lost per machine", 3]]
+SMALL += [["Cost per trip", "£6.50"]]
+PLAIN = [["Relocation per machine", 3200], *SMALL[1:]]
+THOUSANDS = {
+    "header": [["Item", "Amount (£'000)"], *SMALL],
+    "header alone": [["Item", "£'000"], *SMALL],
+    "title": [["Capex inputs 2027 (all amounts in £'000)"], [], HEAD, *SMALL],
+    "title in words": [["In thousands"], HEAD, *SMALL],
+    "title, no header": [["All amounts in £000s"], *SMALL],
+    "section": [HEAD, ["Capital outlay (£k)"], SMALL[0], ["Others (£)"], *SMALL[1:3], ["Cost per trip", 6.5]],
+    "line": [HEAD, ["Amounts in", "£'000"], *SMALL],
+    "footnote": [HEAD, *SMALL, [], ["All amounts in £'000"]],
+    "a sum in the title": [["Request for £250k, of a budget of £1,000,000"], HEAD, *PLAIN],
+    "pieces in the title": [["Plant K, 100 thousand units a year"], HEAD, *PLAIN],
+    "an open line": [HEAD, ["Tooling per cell (£k)"], ["Crane hire (£k)", "tbd"], *PLAIN],
+}
+
+
+@pytest.mark.parametrize("shape", THOUSANDS)
+def test_a_headings_multiple_scales_only_the_amounts_without_a_unit(read, shape):
+    assert given(read(THOUSANDS[shape])) == pytest.approx(
+        {"move_cost": 3200, "discount_rate": 0.08, "days_lost": 3, "trip_cost": 6.5}
+    )
+
+
+@pytest.mark.parametrize(
+    ("title", "typed"), [("单元化改造费用表 单位：万元", 0.8), ("年产10万件 投资80万元", 8000)]
+)
+def test_a_chinese_title_gives_the_multiple_but_a_sum_in_it_does_not(read, title, typed):
+    rows = [[title], [], ["项目", "金额"], ["每台设备搬迁费", typed], ["人工费率（元/小时）", 55]]
+    assert given(read(rows)) == {"move_cost": 8000, "labour_rate": 55}
+
+
+@pytest.mark.parametrize(
+    ("unit", "size"),
+    [("$000", 1e3), ("$'000", 1e3), ("kUSD", 1e3), ("TEUR", 1e3), ("$m", 1e6), ("万元", 1e4)],
+)
+def test_a_unit_may_be_a_multiple(read, unit, size):
+    rows = [["Item", "Value", "Unit"], ["Project management", 2, unit], ["Discount rate", 8, "%"]]
+    assert read(rows).values["project_cost"] == 2 * size
+
+
+def test_a_line_keeps_its_multiple_when_its_meaning_is_given(read):
+    label = "Millwrights ($000 per machine)"
+    assert given(read([HEAD, [label, 14]], meanings={label: "move_cost"})) == {"move_cost": 14_000}
+
+
+@pytest.mark.parametrize(
+    ("heading", "label", "typed", "likely", "literal"),
+    [
+        ("Amount", "Relocation per machine", 3.2, 3200, 3.2),
+        ("金额", "每台设备搬迁费", 0.8, 8000, 0.8),
+        ("Amount (£'000)", "Labour rate", 38, 38, 38_000),
+        ("Amount (£'000)", "Project management", 12_000, 12_000, 12e6),
+    ],
+)
+def test_an_absurd_amount_is_asked_about(read, heading, label, typed, likely, literal):
+    rows = [["Item", heading], [label, typed]]
+    with pytest.raises(gt.InputError, match="unlikely") as raised:
+        read(rows)
+    first, *_others, last = (c.options["multiple"].split("=")[1] for c in raised.value.choices)
+    assert [*given(read(rows, multiples={label: first})).values()] == [pytest.approx(likely)]
+    assert typed * int(last) == literal
+
+
+def test_a_small_part_of_a_sum_and_a_nought_are_not_absurd(read):
+    costs = read("Item,Value|Training,50|Tooling,7000|Relocation per machine,0")
+    assert given(costs) == {"project_cost": 7050, "move_cost": 0}

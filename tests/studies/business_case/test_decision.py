@@ -1,10 +1,12 @@
 """Made-up shops whose answer can be worked out by hand."""
 
 import numpy as np
+import openpyxl
 import polars as pl
 import pytest
 
 import grouptech as gt
+from grouptech.studies.business_case.assumptions import ITEMS
 
 CELL = 3 * (3000 + 2 * 500) + 4000
 
@@ -57,15 +59,56 @@ def test_where_only_one_cell_pays_it_is_the_pilot(plant):
     assert sorted(case.tables["moves"]["name"]) == ["Lathe B", "Mill B", "Saw B"]
 
 
+def test_a_cell_that_does_not_pay_is_left_out(plant):
+    case = gt.business_case(plant((4000, 200, 3000)))
+    assert case.recommended == "partial conversion"
+    assert case.metrics["npv"] == pytest.approx(worth(2 * CELL, 4 * trips_saved(4000, 3000)))
+
+
+def test_cells_that_pay_only_together_are_found_and_the_workbook_holds_every_group(plant, tmp_path):
+    case = gt.business_case(plant((4000, 200, 3000)), cost={"project_cost": 50_000})
+    assert case.cells["npv"].max() < 0
+    assert case.metrics["npv"] == pytest.approx(worth(2 * CELL + 50_000, 4 * trips_saved(4000, 3000)))
+    gt.business_case(plant(), cost={"trip_cost": 0}).save(tmp_path / "case.xlsx")
+    names = next(openpyxl.load_workbook(tmp_path / "case.xlsx")["Calculation"].values)
+    assert len(names) == 1 + 2**3
+
+
+def test_the_figure_that_the_answer_hangs_on_is_marked_and_an_estimate_is_the_users(plant):
+    def estimated(costs):
+        return costs.with_columns(
+            Source=pl.when(pl.col("Item") == "Tooling per cell").then(pl.lit("estimate"))
+        )
+
+    unpriced = {label: value for label, value in plant.costs.items() if label != "Cost per trip"}
+    case = gt.business_case(plant(costs=unpriced, Costs=estimated))
+    ours, theirs = case.decision.trust[1].split("Your own estimates:")
+    assert case.assumptions.row(by_predicate=pl.col("item") == case.metrics["hangs_on"])[1::2] == (
+        0,
+        "assumed",
+    )
+    assert f"{ITEMS[case.metrics['hangs_on']].title} = 0" in ours
+    assert "Setting up one cell" in theirs
+    assert "Setting up one cell" not in ours
+    marks = [figure[2].split("partly ")[-1] for figure in case.decision.figures]
+    assert marks == ["estimated", "assumed", "assumed", "assumed"]
+
+
+def test_a_hall_that_was_made_up_is_said_beside_the_answer(plant):
+    case = gt.business_case(plant(Areas=lambda areas: areas.head(-1)))
+    assert any("hall's size was not given" in line for line in case.decision.trust)
+
+
 def test_a_limit_on_the_payback_rules_out_what_is_slower(plant):
     assert CELL / (4 * trips_saved(4000)) < 1.5 < 3 * CELL / (4 * trips_saved(4000, 3000, 2000))
-    assert gt.business_case(plant(), cost={"max_payback": 1.5}).recommended == "pilot cell"
+    assert gt.business_case(plant(), cost={"max_payback": 1.5}).recommended == "partial conversion"
+    assert gt.business_case(plant(), cost={"max_payback": 1.3}).recommended == "pilot cell"
 
 
 def test_machines_that_already_stand_together_save_no_trips(plant):
     together = pl.col("x").replace_strict({5: 5, 25: 9, 45: 13}, default=None)
     case = gt.business_case(plant(Areas=lambda areas: areas.with_columns(together)))
-    assert case.options["annual_saving"].to_list() == [0, 0, 0]
+    assert case.options["annual_saving"].to_list() == [0, 0, 0, 0]
     assert case.recommended == "do nothing"
 
 
@@ -109,15 +152,37 @@ def test_a_monthly_demand_gives_the_same_yearly_saving(plant):
     assert case.metrics["annual_saving"] == pytest.approx(4 * trips_saved(4800, 3600, 2400))
 
 
-def test_a_plans_extra_machine_is_bought_at_its_price_and_a_move_at_its_quote(plant):
+@pytest.mark.parametrize(("unit", "size"), [("", 1), (" (£'000)", 1000)])
+def test_a_plans_extra_machine_is_bought_at_its_price_and_a_move_at_its_quote(plant, unit, size):
     def priced(machines):
-        quote = pl.when(pl.col("Machine") == "Mill A").then(9000).alias("Relocation cost")
-        return machines.with_columns(quote, Price=70_000)
+        quote = pl.when(pl.col("Machine") == "Mill A").then(9000 / size).alias(f"Relocation cost{unit}")
+        return machines.with_columns(quote, pl.lit(70_000 / size).alias(f"Price{unit}"))
 
     rows = [("Saw A", "One"), ("Lathe A", "One"), ("Mill A", "One"), ("Saw A", "Two"), ("Lathe B", "Two")]
     case = gt.business_case(plant(Machines=priced, Plan=plan_of(*rows)))
     amounts = dict(case.tables["breakdown"].select("line", "whole conversion").rows())
     assert (amounts["purchases"], amounts["relocation"], amounts["lost_output"]) == (70_000, 18_000, 4000)
+
+
+def test_a_column_of_absurd_quotes_is_asked_about(plant):
+    workbook = plant(Machines=lambda machines: machines.with_columns(pl.lit(3.0).alias("Relocation cost")))
+    with pytest.raises(gt.InputError, match="Relocation cost=1000"):
+        gt.business_case(workbook)
+    assert gt.business_case(workbook, multiple={"Relocation cost": 1000}).metrics["investment"] == 3 * CELL
+    with pytest.raises(gt.InputError, match="no line or column"):
+        gt.business_case(workbook, multiple={"Relocation cost": 1000, "Crane": 1000})
+
+
+@pytest.mark.parametrize(
+    ("title", "quote"), [("Machines (amounts in £'000)", 3), ("Hours in thousands", 3000)]
+)
+def test_a_title_scales_a_column_of_quotes_if_it_speaks_of_money(plant, title, quote):
+    workbook = plant(Machines=lambda machines: machines.with_columns(pl.lit(quote).alias("Relocation cost")))
+    book = openpyxl.load_workbook(workbook)
+    book["Machines"].insert_rows(1, 2)
+    book["Machines"]["A1"] = title
+    book.save(workbook)
+    assert gt.business_case(workbook).metrics["investment"] == 3 * CELL
 
 
 def test_stock_is_the_simulations_and_only_its_carrying_is_a_saving(plant):

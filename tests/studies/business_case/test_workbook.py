@@ -18,6 +18,7 @@ CHANGES = {
     "unchanged": {},
     "dear moves": {"move_cost": 90_000},
     "driven": {"trip_cost": 0, "trip_minutes": 9, "cash_share": 1, "discount_rate": 0, "max_payback": 4},
+    "cheap trips": {"trip_cost": 2.5},
     "stock": {"part_cost": 900, "years": 3.5},
 }
 
@@ -91,6 +92,8 @@ def test_libreoffice_gives_what_a_new_run_gives(saved, recalculated, name):
     assert_shows(recalculated / f"{name}.xlsx", case)
     if name == "dear moves":
         assert case.recommended == "do nothing" != saved[1].recommended
+    if name == "cheap trips":
+        assert case.recommended == "partial conversion"
 
 
 def test_every_stored_value_is_what_its_formula_gives(saved, recalculated):

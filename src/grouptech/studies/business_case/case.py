@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from grouptech.studies.business_case.assumptions import Assumptions
+from grouptech.studies.business_case.assumptions import ITEMS, Assumptions
 from grouptech.studies.business_case.methods import money, sensitivity
 from grouptech.studies.business_case.methods.projects import NOTHING, PILOT, SOME, WHOLE, Plant, Project
 from grouptech.studies.business_case.methods.terms import Term
 
-OPTIONS = {NOTHING: "do nothing", PILOT: "pilot cell", SOME: "paying cells", WHOLE: "whole conversion"}
+OPTIONS = {NOTHING: "do nothing", PILOT: "pilot cell", SOME: "partial conversion", WHOLE: "whole conversion"}
 
 
 @dataclass(frozen=True)
@@ -36,21 +36,17 @@ class Case:
     def recommended(self) -> int:
         return int(money.best(self.lines))
 
-    @cached_property
-    def pilots(self) -> list[int]:
-        """The best first."""
+    def ranked(self, kind: int) -> list[int]:
+        """The projects of one kind, the best first."""
         merit = self.lines["merit"].value
         return sorted(
-            (n for n, project in enumerate(self.projects) if project.kind == PILOT), key=lambda n: -merit[n]
+            (n for n, project in enumerate(self.projects) if project.kind == kind), key=lambda n: -merit[n]
         )
 
     @cached_property
     def options(self) -> list[int]:
-        """Doing nothing, the best pilot, the paying cells and the whole conversion, as far as they exist."""
-        larger = [
-            n for kind in (SOME, WHOLE) for n, project in enumerate(self.projects) if project.kind == kind
-        ]
-        return [0, *self.pilots[:1], *larger]
+        """The best project of each kind."""
+        return [n for kind in OPTIONS for n in self.ranked(kind)[:1]]
 
     @cached_property
     def subject(self) -> int:
@@ -68,11 +64,27 @@ class Case:
         pair = [self.projects[number].changes for number in (0, self.subject)]
         return {switch.key: switch for switch in sensitivity.switches(self.assumptions, pair, np.arange(2))}
 
-    def is_assumed(self, line: str, projects: list[int]) -> bool:
-        """Whether an assumed figure is part of this line."""
-        return bool(sensitivity.at_work(self.assumptions, [self.projects[n].changes for n in projects], line))
+    @cached_property
+    def open_figures(self) -> list[str]:
+        """The assumed figures of which an ordinary value would turn the answer, the likeliest first."""
+        values, near = self.assumptions.values, [*self.thresholds.values(), *self.switches]
+        keys = dict.fromkeys(switch.key for switch in near if switch.distance < 1)
+        return [
+            key for key in keys if key in self.assumptions.assumed and (values[key] or not ITEMS[key].adds_up)
+        ]
 
     @cached_property
     def rests_on(self) -> list[str]:
-        """The assumed figures that are part of the options' values."""
-        return sensitivity.at_work(self.assumptions, [self.projects[n].changes for n in self.options])
+        """The assumed figures that count. One of 0 does where the answer hangs on it, or could turn on it."""
+        assumed, values = self.assumptions.assumed, self.assumptions.values
+        hinge = [switch.key for switch in self.switches[:1] if switch.key in assumed]
+        amounts = self._at_work([key for key in ITEMS if key in assumed and values[key]], "npv", self.options)
+        return list(dict.fromkeys([*hinge, *amounts, *self.open_figures]))
+
+    def assumed_in(self, line: str, projects: list[int]) -> list[str]:
+        """Those of them that are part of this line."""
+        return self._at_work(self.rests_on, line, projects)
+
+    def _at_work(self, keys: list[str], line: str, projects: list[int]) -> list[str]:
+        changes = [self.projects[n].changes for n in projects]
+        return sensitivity.at_work(self.assumptions.values, keys, changes, line)

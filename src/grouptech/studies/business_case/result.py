@@ -10,7 +10,7 @@ class BusinessCase(Result):
 
     @property
     def recommended(self) -> str | None:
-        """`do nothing`, `pilot cell`, `paying cells` or `whole conversion`. With `by`, see `by_group`."""
+        """`do nothing`, `pilot cell`, `partial conversion` or `whole conversion`. With `by`, see `by_group`."""
         name = self.metrics.get("recommended")
         return None if name is None else str(name)
 
@@ -26,7 +26,7 @@ class BusinessCase(Result):
 
     @property
     def assumptions(self) -> pl.DataFrame:
-        """`item, value, unit, source`, where the source is `given` or `assumed`. It can be given back as `costs`."""
+        """`item, value, unit, source`, where the source is `given`, `estimate` or `assumed`. It can be `costs` again."""
         return self.tables["assumptions"]
 
     @property

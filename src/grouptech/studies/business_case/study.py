@@ -20,9 +20,15 @@ from grouptech.shop.routings.times import TimePer, TimeUnit
 from grouptech.studies.business_case.assumptions import ITEMS, PRICE_LEVELS
 from grouptech.studies.business_case.case import Case
 from grouptech.studies.business_case.inputs.cost_sheet import COSTS, option_lines, sheet_lines
-from grouptech.studies.business_case.inputs.costs import MOST_SETUP_SAVING, assumptions_of, setup_saving_among
+from grouptech.studies.business_case.inputs.costs import (
+    MOST_SETUP_SAVING,
+    assumptions_of,
+    currency_of,
+    setup_saving_among,
+)
 from grouptech.studies.business_case.inputs.prices import MOVE_COST, UNIT_COST, read_prices
 from grouptech.studies.business_case.inputs.site import read_own_plan, read_site
+from grouptech.studies.business_case.inputs.thousands import Multiples
 from grouptech.studies.business_case.methods.projects import Plant, projects_of
 from grouptech.studies.business_case.report.assembly import case_result
 from grouptech.studies.business_case.result import BusinessCase
@@ -55,6 +61,7 @@ def business_case(
     types: Annotated[TableSource | None, TYPES] = None,
     cost: Annotated[Pairs, MAIN] = (),
     meaning: Pairs = (),
+    multiple: Pairs = (),
     cells: Count | None = None,
     max_copies: Annotated[Count | None, MAIN] = None,
     duplicates: Annotated[int, Interval(ge=0, le=100), MAIN] = 0,
@@ -74,7 +81,7 @@ def business_case(
     seed: Seed = 0,
     **_shared: Unpack[Shared],
 ) -> BusinessCase:
-    """Say whether cells pay: investment, saving, payback and net present value, for a pilot and for all of them.
+    """Say whether cells pay: investment, saving, payback and net present value, for a pilot, some cells or all.
 
     Args:
         workbook: Workbook. The routings with their times, and sheets of demand, machines, areas and costs.
@@ -93,6 +100,8 @@ def business_case(
             other.
         cost: Change a cost. As NAME=VALUE, such as discount_rate=8%. It takes the place of that line of the costs.
         meaning: Meaning of a cost line. As LINE=NAME, such as Crane=project_cost, or LINE=ignore.
+        multiple: Multiple of an amount. As LINE=1000 for a line or a column that is in thousands, or LINE=1 for
+            one that is not.
         cells: Number of cells. The number of cells. Default: found.
         max_copies: Most physical machines in a cell. Two lathes count as two. Default where copies are known: the
             smallest size that keeps nearly all the moves that larger cells would.
@@ -125,7 +134,6 @@ def business_case(
     crews = None if operators is None else read_operators(operators)
     routes = in_working_hours(routes, shifts)
     shop = shop_of(routes, *tables, types=types, outside=names(outside), hours=hours, sequenced=True)
-    prices = read_prices(shop, routes.table, *tables)
     site = read_site(workbook, areas, hall, {"receiving": receiving, "shipping": shipping}, shop)
     saved = read_own_plan(workbook, plan, shop)
     if saved and (cells or max_copies or duplicates):
@@ -135,9 +143,10 @@ def business_case(
     listed, lines = setup_saving_among(
         sheet_lines(workbook if costs is None else costs, own_file=costs is not None)
     )
-    assumptions = assumptions_of(
-        lines, option_lines(pairs(cost, "cost")), pairs(meaning, "meaning"), prices.usual_part
-    )
+    changed, multiples = option_lines(pairs(cost, "cost")), Multiples(pairs(multiple, "multiple"))
+    prices = read_prices(shop, routes.table, *tables, multiples, currency_of([*lines, *changed]))
+    assumptions = assumptions_of(lines, changed, pairs(meaning, "meaning"), multiples, prices.usual_part)
+    multiples.require_used()
     setup_saving = listed if setup_saving is None else setup_saving
     physics = Assumptions(
         move_hours=move_hours, cell_move_hours=cell_move_hours, transfer_batch=transfer_batch
@@ -147,7 +156,7 @@ def business_case(
     plant = Plant(shop, model, prices, site, setups_assumed=setup_saving is None)
     finish_reading()
     formed = saved[:2] if saved else _formed(shop, cells, max_copies, duplicates, seed)
-    case = Case(plant, projects_of(plant, *formed, Wishes(aisle, seed=seed), assumptions.values), assumptions)
+    case = Case(plant, projects_of(plant, *formed, Wishes(aisle, seed=seed)), assumptions)
     _require_amounts(case)
     return case_result(case)
 
@@ -186,7 +195,7 @@ def _require_amounts(case: Case) -> None:
     missing = [
         key
         for key in case.rests_on
-        if ITEMS[key].kind == "money" and assumptions.values[key] == ITEMS[key].assumed
+        if ITEMS[key].kind == "money" and 0 < assumptions.values[key] == ITEMS[key].assumed
     ]
     if missing and assumptions.currency not in PRICE_LEVELS:
         problem = _(

@@ -53,6 +53,12 @@ def without_multiple(header: str) -> str:
     return re.sub(pattern, " ", _words(header))
 
 
+def multiple_apart(text: str) -> tuple[float, str]:
+    """`kUSD per cell` as 1000 and `usd per cell`. A text that is for a thousand pieces is left whole."""
+    factor = multiple_in(text)
+    return (factor, _MULTIPLE.sub(" ", _words(text))) if factor > 1 else (1, text)
+
+
 def names_money(header: str) -> bool:
     return bool(_PRICE.search(_words(header)))
 

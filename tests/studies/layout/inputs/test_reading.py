@@ -41,11 +41,24 @@ def test_a_chart_may_number_its_departments(lay_out):
         ("Department,width_cm,length_cm,x_m,y_m|A,200,200,0,0|B,200,200,5,0|C,200,200,5,5", "2000x1000cm"),
         ("部门,面积（平方米）,x,y|A,4,0,0|B,4,5,0|C,4,5,5", "20米*10米"),
         (AREAS + "|Hall,20,10,,", None),
+        (AREAS + "|Machine shop,20,10,0,0", None),
+        (AREAS + "|Bay 4,20,10,,", "20x10"),
+        ("设备名称,工作中心,宽,深,x,y|锯床,A,2,2,0,0|车床,B,2,2,5,0|磨床,C,2,2,5,5|车间,,20,10,,", None),
     ],
 )
 def test_units_are_converted(areas, hall, lay_out):
     metrics = lay_out(FLOWS, areas, hall, max_moves=0).metrics
     assert (metrics["travel"], metrics["hall_area"]) == pytest.approx((80, 200))
+
+
+def test_a_row_that_could_hold_all_the_others_is_asked_about(lay_out):
+    with pytest.raises(gt.InputError, match="20x10m"):
+        lay_out(FLOWS, AREAS + "|Bay 4,20,10,,", None)
+
+
+@pytest.mark.parametrize(("row", "hall"), [("Paint shop,6,4,,", None), ("Store,8,8,,", "20x10")])
+def test_a_large_department_is_not_the_hall(row, hall, lay_out):
+    assert len(lay_out(FLOWS, f"{AREAS}|{row}", hall).to_dict()["blocks"]) == 4
 
 
 def test_feet_ask_for_the_unit_of_the_hall(lay_out):

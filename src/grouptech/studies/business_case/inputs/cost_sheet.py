@@ -9,8 +9,9 @@ from typing import NamedTuple
 import polars as pl
 
 from grouptech.core.errors import Choice, InputError
-from grouptech.core.messages import _, listing
+from grouptech.core.messages import N_, _, listing
 from grouptech.studies.business_case.inputs.cost_words import item_titled, words_in
+from grouptech.studies.business_case.inputs.thousands import stated_multiple
 from grouptech.tables import Columns, Role, Sheet, TableSource, read_sheet
 from grouptech.tables.grid import UNCALCULATED, Grid, Origin
 from grouptech.tables.settings import reading
@@ -18,6 +19,7 @@ from grouptech.tables.sources import load_grids
 
 MAX_LINES = 500
 _NUMBER = re.compile(r"(?<![\w^])[-−]?\.?\d(?:[\d.,'’ ]*\d)?(?:[eE][-+]?\d+)?|(?<=[^\W\dmt])\d(?:[\d.,]*\d)?")
+_THOUSANDS = re.compile(r"(?<![\d,.])(?<!\d[ '’])['’]?000(?![\d,.])")
 _ITEM = Role(
     "item",
     "cost item, assumption, parameter, 项目, 成本项目, 费用项目, 参数, 假设, 科目",
@@ -58,10 +60,25 @@ class Line(NamedTuple):
     source: str = ""
     sheet: Sheet | None = None
     position: int | None = None
+    title: str = ""
+    """The title, section heading or footnote that says what the amounts are in."""
+
+    @property
+    def text(self) -> str:
+        return f"{self.label} | {self.words}"
+
+    @property
+    def inherited(self) -> float:
+        """The multiple of its heading or title, unless the line has a currency or a multiple of its own."""
+        own = words_in(self.text)
+        if own.currencies or own.multiple > 1:
+            return 1
+        # "Amount (£)" under the title "in thousands" is in thousands of pounds.
+        return max(stated_multiple(self.heading) or 1, stated_multiple(self.title) or 1)
 
     @property
     def words(self) -> str:
-        return f"{self.rest} {self.unit}"
+        return f"{self.rest} | {self.unit}" if self.unit else self.rest
 
     def error(self, problem: str, *choices: Choice) -> InputError:
         if self.sheet is None:
@@ -82,6 +99,39 @@ def sheet_lines(source: TableSource, *, own_file: bool) -> list[Line]:
     sheet = read_sheet((grid,), COSTS, "costs")
     if max(sheet.frame.shape) > MAX_LINES:
         raise sheet.error(_("a list of costs can have at most {most} lines.", most=MAX_LINES))
+    titles = [cell for row in reversed(sheet.titles) for cell in row if cell] + [grid.origin.sheet or ""]
+    return _titled(_lines(sheet), titles)
+
+
+def _titled(lines: list[Line], titles: list[str]) -> list[Line]:
+    """A line that only names a unit holds for those below it. Under the last amount, it is a footnote for all."""
+    units = {
+        at: text
+        for at, line in enumerate(lines)
+        if line.number is None and _names_a_unit(line) and stated_multiple(text := line.text)
+    }
+    last = max((at for at, line in enumerate(lines) if line.number is not None), default=-1)
+    general = [*titles, *(text for at, text in units.items() if at > last)]
+    title = max(general, key=lambda text: stated_multiple(text) or 0)
+    titled = []
+    for at, line in enumerate(lines):
+        title = units.get(at, title)
+        if at not in units:
+            titled.append(line._replace(title=title if stated_multiple(title) else ""))
+        elif line.sheet is not None:
+            line.sheet.understood(line.heading or line.label, {line.label or title: N_("Unit")})
+    return titled
+
+
+def _names_a_unit(line: Line) -> bool:
+    """A heading, or "Amounts in, £'000"; but not a cost whose value is still open."""
+    words = words_in(line.text)
+    if line.unit.strip() or item_titled(line.label) or words.items() or UNCALCULATED in line.rest:
+        return False
+    return words_in(line.rest).multiple > 1 if line.rest else True
+
+
+def _lines(sheet: Sheet) -> list[Line]:
     if sheet.frame.height == 1 and _is_amount(sheet.text(sheet.headers[0])[0]):
         sheet.mark_read(*sheet.headers)
         cells = [sheet.text(header)[0] for header in sheet.headers]
@@ -154,9 +204,14 @@ def _known_lines(grid: Grid) -> int:
     )
 
 
+def _number_in(text: str) -> re.Match[str] | None:
+    """The first number, which the noughts of £'000 are not."""
+    return _NUMBER.search(_THOUSANDS.sub(lambda noughts: "#" * len(noughts[0]), text))
+
+
 def _is_amount(cell: object) -> bool:
     """A number, with at most signs and units before it."""
-    found = _NUMBER.search(text := unicodedata.normalize("NFKC", str(cell or "")))
+    found = _number_in(text := unicodedata.normalize("NFKC", str(cell or "")))
     return cell == UNCALCULATED or (
         found is not None and not re.search(r"[a-z]{4}|[\u4e00-\u9fff]{3}", text[: found.start()].lower())
     )
@@ -211,7 +266,8 @@ def _with_roles(sheet: Sheet) -> Sheet:
 def _amounts(sheet: Sheet, header: str, cells: list[str | None]) -> list[tuple[float | None, str]]:
     """The first number of each cell, and the rest of its text."""
     texts = [unicodedata.normalize("NFKC", cell or "") for cell in cells]
-    digits = [found[0] if (found := _NUMBER.search(text)) else None for text in texts]
+    matches = [*map(_number_in, texts)]
+    digits = [found[0] if found else None for found in matches]
     origin = sheet.origin
     if origin.text_numbers is not None:
         typed = {number for number, text in zip(digits, texts, strict=True) if number and number != text}
@@ -220,6 +276,6 @@ def _amounts(sheet: Sheet, header: str, cells: list[str | None]) -> list[tuple[f
         origin = replace(origin, decimal=origin.decimal or "point")
     numbers = replace(sheet, origin=origin).numbers(header, pl.Series(digits, dtype=pl.String), strict=False)
     return [
-        (number, text if number is None else _NUMBER.sub(" ", text, 1))
-        for number, text in zip(numbers, texts, strict=True)
+        (number, text if number is None or not found else text[: found.start()] + text[found.end() :])
+        for number, text, found in zip(numbers, texts, matches, strict=True)
     ]

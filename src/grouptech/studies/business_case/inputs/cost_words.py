@@ -9,7 +9,7 @@ from typing import NamedTuple
 from grouptech.core.messages import catalogue
 from grouptech.studies.business_case.assumptions import ITEMS
 from grouptech.tables import header_key
-from grouptech.tables.values.multiples import MULTIPLES
+from grouptech.tables.values.multiples import MULTIPLES, multiple_apart
 
 # For each notion, its English words and then its Chinese ones. The longest match wins.
 _NOTIONS = {
@@ -30,7 +30,10 @@ _NOTIONS = {
     "share": ("%|percent|percentage|pct|share|fraction", "比例|比率|占比|百分比"),
     "share factor": ("factor", "系数"),
     "setup": ("set ?ups?|change ?overs?", "换型|换模|换线|准备"),
-    "move": (r"relocat\w+|rigging|moves?|moved|moving|reinstall\w*", "搬迁|移机|搬移|迁移|移位|移动|搬动"),
+    "move": (
+        r"relocat\w+|rigging|moves?|movements?|moved|moving|reinstall\w*",
+        "搬迁|移机|搬移|迁移|移位|移动|搬动",
+    ),
     "machine": ("machines?|equipment", "设备|机床|机器"),
     "machine each": ("a machine", "[每单一/]台"),
     "cell": ("cells?", "单元"),
@@ -38,12 +41,13 @@ _NOTIONS = {
     "lost": ("lost|loss|downtime|down|shutdown|stoppage", "停产|停机|停工"),
     "buy": ("new|purchases?|purchased|buy|bought", "购置|新购|采购|购买|新"),
     "works": (
-        r"training|tooling|fixtures|consult\w+|engineering|project|management|installation|utilities",
+        r"training|tooling|fixtures|consult\w+|engineering|project|management|installation|utilities|"
+        r"(?:re|dis)connect\w*|commissioning",
         "培训|工装|夹具|咨询|项目|管理|安装|调试|建设|改造",
     ),
     "contingency": ("contingency", "不可预见|预备"),
     "handling": (
-        "handling|forklift|fork lift|transport|transportation|travel|truck",
+        "handling|fork ?lifts?|(?:fork|lift|reach) ?trucks?|flt|transport|transportation|travel|truck",
         "搬运|叉车|运输|转运|物流",
     ),
     "trip": ("trips?", "次|趟"),
@@ -60,7 +64,7 @@ _NOTIONS = {
     "carry": ("carrying|holding|carry", "持有|保管|资金占用"),
     "completion": ("completion|complete", "完工程度|完工"),
     "floor": ("floor|floorspace|space|rent|rental|area", "场地|厂房|面积|租金|占地|车间"),
-    "running": ("running|recurring", "运行|运营"),
+    "running": ("running|recurring|maintenance", "运行|运营|维护|保养"),
     "discount": (
         "discount|wacc|cost of capital|hurdle|interest",
         "折现|贴现|资金成本|资本成本|基准收益|利率",
@@ -148,14 +152,11 @@ _UNITS = frozenset(["shift", *(unit for wording in _WORDINGS.values() for unit i
 class Words(NamedTuple):
     notions: frozenset[str]
     unknown: bool
+    multiple: float
 
     @property
     def currencies(self) -> frozenset[str]:
         return self.notions & _CURRENCIES
-
-    @property
-    def multiple(self) -> float:
-        return max(map(float, self.notions & _MULTIPLES), default=1)
 
     def factor(self, key: str) -> float | None:
         """What turns a value in these units into the item's own, or None if they do not suit it."""
@@ -172,7 +173,8 @@ class Words(NamedTuple):
 
     @property
     def is_unit(self) -> bool:
-        return not self.unknown and bool(self.notions & {"each", "total", *_UNITS, *_MULTIPLES, *_CURRENCIES})
+        telling = self.notions & {"each", "total", *_UNITS, *_CURRENCIES}
+        return not self.unknown and (bool(telling) or self.multiple > 1)
 
     @property
     def is_setup_saving(self) -> bool:
@@ -187,7 +189,7 @@ class Words(NamedTuple):
     def _misfit(self, key: str) -> int:
         """How many notions are missing or too many."""
         needs, allows, units = _WORDINGS[key]
-        said = (self.notions - _CURRENCIES - _MULTIPLES) | ({"money"} if self.currencies else set())
+        said = (self.notions - _CURRENCIES) | ({"money"} if self.currencies else set())
         ways = [[set(need.split("/")) for need in way.split()] for way in needs.split(",")]
         return min(
             sum(not need & said for need in way) + len(said.difference(allows.split(), units, *way))
@@ -204,8 +206,10 @@ def _patterns() -> list[tuple[str, re.Pattern[str]]]:
     ]
 
 
-def words_in(text: str) -> Words:
-    rest = re.sub(r"[^\w/%$€£¥₹·]+|_", " ", unicodedata.normalize("NFKC", text[:300]).casefold())
+def words_in(text: str, *, prose: bool = False) -> Words:
+    """In `prose`, a lone k or 万 may be part of a name."""
+    multiple, text = multiple_apart(text[:300])
+    rest = re.sub(r"[^\w/%$€£¥₹·]+|_", " ", unicodedata.normalize("NFKC", text).casefold())
     notions, unknown = set[str](), False
     while rest := rest.lstrip():
         found = [(match.end(), notion) for notion, pattern in _patterns() if (match := pattern.match(rest))]
@@ -213,7 +217,8 @@ def words_in(text: str) -> Words:
         notions.update(notion.split())
         unknown |= not end and rest[0] != "·"
         rest = rest[end:] if end else re.sub(r"^(?:[a-z]+|.)", "", rest)
-    return Words(frozenset(notions), unknown)
+    lone = [] if prose and unknown else map(float, notions & _MULTIPLES)
+    return Words(frozenset(notions - _MULTIPLES), unknown, max([multiple, *lone]))
 
 
 @cache

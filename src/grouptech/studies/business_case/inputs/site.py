@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
-from grouptech.core.messages import _, note
+import numpy as np
+
+from grouptech.core.messages import _, listing, note, sentences
 from grouptech.shop.machines import PLAN
 from grouptech.shop.model import Shop
 from grouptech.shop.plans.reader import SavedPlan, read_saved_plan
@@ -21,6 +23,15 @@ _PLAN_SHEET = Role("plan", "cell plan, cells, 方案, 单元方案, 单元")
 class Site(NamedTuple):
     areas: Areas
     flows: Flows
+
+    @property
+    def doubts(self) -> str:
+        """What was made up about the floor. It decides which cells find room, so it belongs beside the answer."""
+        unplaced = [block.name for block in self.areas.blocks if np.isnan(block.today[0])]
+        if len(unplaced) == len(self.areas.blocks):
+            return ""
+        placeless = _("These have no position today, and were given one: {names}.", names=listing(unplaced))
+        return sentences(self.areas.hall_guess, placeless if unplaced else "")
 
 
 def read_site(

@@ -1,6 +1,5 @@
 """The projects to choose from, and what each changes on the floor and in the simulated shop."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,7 +13,8 @@ from grouptech.shop.clock import DAY, WEEK
 from grouptech.shop.model import Shop
 from grouptech.studies.business_case.inputs.prices import Prices
 from grouptech.studies.business_case.inputs.site import Site
-from grouptech.studies.business_case.methods.money import Changes, appraise, best
+from grouptech.studies.business_case.methods.money import Changes
+from grouptech.studies.business_case.methods.partial import groups_to_measure
 from grouptech.studies.business_case.methods.pilots import alone
 from grouptech.studies.layout.floor import gaps
 from grouptech.studies.layout.inputs.brief import brief_of
@@ -30,7 +30,7 @@ NOTHING, PILOT, SOME, WHOLE = range(4)
 MOST_PILOTS = 20
 _WITHIN_REACH = 3.0
 """The metres between two machines up to which a load is handed on, and needs no trip."""
-_PILOT_EFFORT = 0.05
+_TRIAL_EFFORT = 0.05
 _WORKED: dict[float, float] = {DAY: 250, WEEK: 52}
 _PRECISION = 0.03
 
@@ -74,24 +74,22 @@ class Plant(NamedTuple):
         return _WORKED.get(self.model.period, 365 * DAY / self.model.period)
 
 
-def projects_of(
-    plant: Plant, plan: Plan, names: list[str], wishes: Wishes, values: Mapping[str, float]
-) -> list[Project]:
-    """Doing nothing, each cell alone, all the cells, and just those that pay alone if that is better still."""
+def projects_of(plant: Plant, plan: Plan, names: list[str], wishes: Wishes) -> list[Project]:
+    """Doing nothing, each cell alone, groups of cells, and all the cells. No cost plays a part."""
     built, owned = np.flatnonzero(plan.physical_sizes), plant.shop.equipment.copies
     busiest = np.sort(built[np.argsort(-plan.work[:, built].sum(axis=0), kind="stable")[:MOST_PILOTS]])
     if len(built) > MOST_PILOTS:
         note(_("Only the {count} busiest cells were tried as pilots.", count=MOST_PILOTS))
     candidates = [(PILOT, [names[cell]], alone(plan, np.array([cell]), owned)) for cell in busiest]
     projects = _measured(plant, plan, candidates + [(WHOLE, names, plan)] * (len(built) > 1), wishes)
-    # A cost that the project bears once is no reason to leave a cell out.
-    pilots = appraise({**values, "project_cost": 0, "max_payback": 0}, [p.changes for p in projects])
-    paying = busiest[pilots["qualifies"].value[1 : len(busiest) + 1] > 0]
-    if not 1 < len(paying) < len(built):
+    if len(built) < 3:
         return projects
-    some = (SOME, [names[cell] for cell in paying], alone(plan, paying, owned))
-    more = [*projects, _measured(plant, plan, [some], wishes)[1]]
-    return more if best(appraise(values, [p.changes for p in more])) == len(projects) else projects
+    *smaller, whole = projects
+    groups = [
+        busiest[[*group]] for group in groups_to_measure([p.changes for p in smaller[1:]], whole.changes)
+    ]
+    candidates = [(SOME, [names[cell] for cell in cells], alone(plan, cells, owned)) for cells in groups]
+    return [*smaller, *(_measured(plant, plan, candidates, wishes)[1:] if groups else []), whole]
 
 
 def _measured(
@@ -113,7 +111,7 @@ def _measured(
                 cells=int(np.count_nonzero(candidate.physical_sizes)),
                 share=candidate.physical_sizes.sum() / plan.physical_sizes.sum(),
                 **floor,
-                **_bought(plant.shop, candidate),
+                **_bought(plant, candidate),
                 **_simulated(plant, today, outcome),
             )
             changes = Changes._make(map(float, changes))
@@ -125,7 +123,7 @@ def _measured(
 
 
 def _laid_out(site: Site, plan: Plan, names: list[str], kind: int, wishes: Wishes) -> Design | None:
-    effort = wishes.effort * (_PILOT_EFFORT if kind == PILOT else 1)
+    effort = wishes.effort * (1 if kind == WHOLE else _TRIAL_EFFORT)
     # What is worth saying about the floor was said when it was read.
     with using(NOTES, None):
         brief = brief_of(site.areas, site.flows, cells_of(plan, names, site.flows), None, turn=True)
@@ -185,8 +183,8 @@ def to_buy(shop: Shop, plan: Plan) -> Ints:
     return np.asarray(np.maximum(plan.copies.sum(axis=1) - shop.equipment.copies, 0))
 
 
-def _bought(shop: Shop, plan: Plan) -> dict[str, float]:
-    counts, prices = to_buy(shop, plan), shop.equipment.cost
+def _bought(plant: Plant, plan: Plan) -> dict[str, float]:
+    counts, prices = to_buy(plant.shop, plan), plant.prices.machines
     # A price of 0 is a blank: no machine is free.
     priced = prices > 0
     return {"unpriced_machines": counts[~priced].sum(), "priced_machines": counts[priced] @ prices[priced]}

@@ -1,6 +1,6 @@
 """Switching values: how far each assumption alone can move before the recommendation changes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -57,13 +57,14 @@ def switches(assumptions: Assumptions, projects: Sequence[Changes], kinds: Ints)
     )
 
 
-def at_work(assumptions: Assumptions, projects: Sequence[Changes], line: str = "npv") -> list[str]:
-    """The assumed figures that are part of this line in some project, the weightiest first."""
-    values = assumptions.values
+def at_work(
+    values: Mapping[str, float], keys: list[str], projects: Sequence[Changes], line: str
+) -> list[str]:
+    """The figures that move this line in some project, the weightiest first."""
     now = appraise(values, projects)[line].value
+    nudged = {key: values[key] * 0.9 or ITEMS[key].usual / 10 for key in keys}
     effects = {
-        key: np.abs(appraise({**values, key: values[key] * 0.9}, projects)[line].value - now).max()
-        for key in ITEMS
-        if key in assumptions.assumed
+        key: np.abs(appraise({**values, key: value}, projects)[line].value - now).max()
+        for key, value in nudged.items()
     }
     return sorted((key for key in effects if effects[key] > 0), key=lambda key: -effects[key])

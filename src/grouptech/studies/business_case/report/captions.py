@@ -9,7 +9,7 @@ def option_words() -> dict[str, str]:
     return {
         "do nothing": _("Do nothing"),
         "pilot cell": _("Pilot cell"),
-        "paying cells": _("Cells that pay"),
+        "partial conversion": _("Partial conversion"),
         "whole conversion": _("Whole conversion"),
     }
 
@@ -71,7 +71,9 @@ def labels() -> dict[str, Label]:
         "break_even": Label(_("Break-even value")),
         "assumed": Label(_("Assumed figures that count")),
         "currency": Label(_("Currency")),
-        "tables.options": Label(_("Options"), about=_("Each against today's shop, before tax.")),
+        "tables.options": Label(
+            _("Options"), about=_("The best of each kind, against today's shop, before tax.")
+        ),
         "tables.cells": Label(
             _("Cells, ranked"), about=_("Each as if it alone were built. They need not add up to the whole.")
         ),
@@ -95,7 +97,9 @@ def labels() -> dict[str, Label]:
         "item": Label(_("Item"), words=items),
         "value": Label(_("Value")),
         "unit": Label(_("Unit")),
-        "source": Label(_("Source"), words={"given": _("given"), "assumed": _("assumed")}),
+        "source": Label(
+            _("Source"), words={"given": _("given"), "estimate": _("estimate"), "assumed": _("assumed")}
+        ),
         "instead": Label(_("Beyond it"), words=options),
         "partly_assumed": Label(_("Rests on assumed figures")),
         "zero_at": Label(_("Equals doing nothing at")),

@@ -32,27 +32,25 @@ def reason(case: Case) -> str:
         "This rests on {count} assumed figures.",
         len(assumed_figures(case)),
     )
+    estimates = ngettext(
+        "It uses {count} estimate of yours.", "It uses {count} estimates of yours.", len(_estimates(case))
+    )
     others = [n for n in case.options[1:] if n != case.subject]
     return sentences(
         _verdict(case, case.subject),
         *(_rival(case, n) for n in others),
         warning if assumed_figures(case) else "",
+        estimates if _estimates(case) else "",
         _open_question(case),
     )
 
 
 def _open_question(case: Case) -> str:
-    """An ordinary value of a figure that nobody gave would turn the answer."""
-    assumptions = case.assumptions
-    for key, _value, _instead, distance in case.thresholds.values():
-        if (
-            distance < 1
-            and key in assumptions.assumed
-            and (assumptions.values[key] or not ITEMS[key].adds_up)
-        ):
-            return _(
-                'It could go the other way: give your own figure for "{item}".', item=_(ITEMS[key].title)
-            )
+    for key in case.open_figures[:1]:
+        item = _(ITEMS[key].title)
+        if key in case.assumptions.estimated:
+            return _('It could go the other way: firm up your estimate of "{item}".', item=item)
+        return _('It could go the other way: give your own figure for "{item}".', item=item)
     return ""
 
 
@@ -60,7 +58,9 @@ def _named(case: Case, number: int) -> str:
     project = case.projects[number]
     if project.kind == PILOT:
         return _("{cell} alone", cell=project.label)
-    return _("The partial conversion") if project.kind == SOME else _("The whole conversion")
+    if project.kind == SOME:
+        return _("The partial conversion ({cells})", cells=project.label)
+    return _("The whole conversion")
 
 
 def _verdict(case: Case, number: int) -> str:
@@ -108,11 +108,15 @@ def hinge(case: Case) -> str:
     if not case.switches:
         return _("No single figure of the assumptions changes the answer.")
     switch, assumptions = case.switches[0], case.assumptions
-    kinds = {NOTHING: _("doing nothing"), SOME: _("the partial conversion"), WHOLE: _("the whole conversion")}
+    kinds = {
+        NOTHING: _("doing nothing"),
+        SOME: _("a partial conversion ({cells})", cells=case.projects[switch.instead].label),
+        WHOLE: _("the whole conversion"),
+    }
     facts = {
         "item": _(ITEMS[switch.key].title),
         "now": assumptions.spoken(switch.key),
-        "source": _("assumed") if switch.key in assumptions.assumed else _("given"),
+        "source": _(assumptions.source(switch.key)),
         "value": assumptions.spoken(switch.key, switch.value),
         "instead": kinds.get(case.projects[switch.instead].kind) or _named(case, switch.instead),
     }
@@ -134,8 +138,9 @@ def hinge(case: Case) -> str:
 
 def _passengers(case: Case) -> str:
     """A whole that pays can hide cells that do not."""
-    losing = [case.projects[n].cells[0] for n in case.pilots if case.amount("npv", n) < 0]
-    if case.projects[case.recommended].kind != WHOLE or not 0 < len(losing) < len(case.pilots):
+    pilots = case.ranked(PILOT)
+    losing = [case.projects[n].cells[0] for n in pilots if case.amount("npv", n) < 0]
+    if case.projects[case.recommended].kind != WHOLE or not 0 < len(losing) < len(pilots):
         return ""
     return _(
         "These would not pay alone, so build them last: {cells}.",
@@ -143,20 +148,31 @@ def _passengers(case: Case) -> str:
     )
 
 
+def _figure(case: Case, key: str) -> str:
+    return f"{_(ITEMS[key].title)} = {case.assumptions.spoken(key)}"
+
+
+def _estimates(case: Case) -> list[str]:
+    return [_figure(case, key) for key in case.rests_on if key in case.assumptions.estimated]
+
+
 def assumed_figures(case: Case) -> list[str]:
-    figures = [f"{_(ITEMS[key].title)} = {case.assumptions.spoken(key)}" for key in case.rests_on]
+    figures = [_figure(case, key) for key in case.rests_on if key not in case.assumptions.estimated]
     if case.plant.setups_assumed and any(case.projects[n].changes.setup_hours for n in case.options):
         figures.append(
             f"{_('Setup saved within a family')} = {case.plant.model.assumptions.setup_saving:.0%}"
         )
-    if case.amount("stock_released", case.subject) and case.plant.overlaps_assumed:
+    if case.amount("carrying", case.subject) and case.plant.overlaps_assumed:
         figures.append(f"{_('Transfer batch')} = {_('a container')}")
     return figures
 
 
 def assumed(case: Case) -> str:
-    figures = assumed_figures(case)
-    return _("Assumed, not from your data: {figures}.", figures="; ".join(figures)) if figures else ""
+    ours, theirs = "; ".join(assumed_figures(case)), "; ".join(_estimates(case))
+    return sentences(
+        ours and _("Assumed, not from your data: {figures}.", figures=ours),
+        theirs and _("Your own estimates: {figures}.", figures=theirs),
+    )
 
 
 def uncounted(case: Case) -> str:
@@ -206,15 +222,20 @@ def decision(case: Case) -> Decision:
         "over {years:g} years at {rate}", years=values["years"], rate=case.assumptions.spoken("discount_rate")
     )
 
-    def figure(title: str, line: str, beside: str) -> KeyFigure:
-        marks = [beside, _("partly assumed")] if case.is_assumed(line, [number]) else [beside]
-        return KeyFigure(title, money(case.amount(line, number)), listing(marks))
+    def figure(title: str, value: str, beside: str, *lines: str) -> KeyFigure:
+        keys = {key for line in lines for key in case.assumed_in(line, [number])}
+        mark = _("partly estimated") if keys <= case.assumptions.estimated else _("partly assumed")
+        return KeyFigure(title, value, listing(filter(None, [beside, mark if keys else ""])))
 
+    investment, saving, npv = (
+        money(case.amount(line, number)) for line in ("investment", "annual_saving", "npv")
+    )
+    payback = _("never") if years is None else _("{years:,.1f} years", years=years)
     figures = [
-        figure(_("Investment"), "investment", _named(case, number)),
-        figure(_("Saving a year"), "annual_saving", _("cash, before tax")),
-        KeyFigure(_("Payback"), _("never") if years is None else _("{years:,.1f} years", years=years)),
-        figure(_("Net present value"), "npv", terms),
+        figure(_("Investment"), investment, _named(case, number), "investment"),
+        figure(_("Saving a year"), saving, _("cash, before tax"), "annual_saving"),
+        figure(_("Payback"), payback, "", "investment", "annual_saving"),
+        figure(_("Net present value"), npv, terms, "npv"),
     ]
     change, lead_time = project.outcome.change_from(today), ""
     if number and abs(change.mean) > change.half:
@@ -225,7 +246,8 @@ def decision(case: Case) -> Decision:
             after=project.outcome.lead_time.mean / 24,
             load=project.outcome.peak_load,
         )
-    trust = [hinge(case), assumed(case), _passengers(case), uncounted(case), lead_time, *gaps(case)]
+    floor = "" if case.plant.site is None else case.plant.site.doubts
+    trust = [hinge(case), assumed(case), floor, _passengers(case), uncounted(case), lead_time, *gaps(case)]
     return Decision(
         advice(case.projects[case.recommended]),
         figures if number else [],

@@ -8,7 +8,7 @@ import polars as pl
 from grouptech.core.messages import _, listing
 from grouptech.studies.business_case.assumptions import ITEMS
 from grouptech.studies.business_case.case import OPTIONS, Case
-from grouptech.studies.business_case.methods.projects import Project, to_buy
+from grouptech.studies.business_case.methods.projects import PILOT, Project, to_buy
 
 OUTLAYS = ("relocation", "lost_output", "purchases", "works", "reserve", "investment")
 SAVINGS = ("handling", "labour", "carrying", "rent", "other", "annual_saving")
@@ -68,7 +68,7 @@ def cells_table(case: Case) -> pl.DataFrame:
             {"rank": rank, "cell": case.projects[n].cells[0]}
             | appraisal(case, n)
             | {"obstacle": obstacle(case.projects[n]), "machines": machines_of(case, n)}
-            for rank, n in enumerate(case.pilots, start=1)
+            for rank, n in enumerate(case.ranked(PILOT), start=1)
         ]
     )
 
@@ -78,7 +78,7 @@ def breakdown_table(case: Case) -> pl.DataFrame:
         [
             {"line": line}
             | {option_name(case, n): case.amount(line, n) for n in case.options[1:]}
-            | {"partly_assumed": case.is_assumed(line, case.options)}
+            | {"partly_assumed": bool(case.assumed_in(line, case.options))}
             for line in (*OUTLAYS, *SAVINGS, "stock_released")
         ]
     )
@@ -105,12 +105,11 @@ def effects_table(case: Case) -> pl.DataFrame:
 
 
 def _item(case: Case, key: str) -> dict[str, Any]:
-    source = "assumed" if key in case.assumptions.assumed else "given"
     return {
         "item": key,
         "value": float(case.assumptions.values[key]),
         "unit": unit_of(case, key),
-        "source": source,
+        "source": case.assumptions.source(key),
     }
 
 

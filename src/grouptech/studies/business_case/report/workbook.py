@@ -64,17 +64,16 @@ class _Live:
             )
             if unit := tables.unit_of(self.case, key):
                 sheet.write_string(row, 2, unit)
+            source = _(assumptions.source(key))
             if key in assumptions.assumed:
                 # It stays marked until somebody types another figure.
-                sheet.write_formula(
-                    row, 3, f'=IF({cell}={value!r},"{_("assumed")}","{_("given")}")', None, _("assumed")
-                )
+                sheet.write_formula(row, 3, f'=IF({cell}={value!r},"{source}","{_("given")}")', None, source)
             else:
-                sheet.write_string(row, 3, _("given"))
+                sheet.write_string(row, 3, source)
             self.book.book.define_name(key, f"={quote_sheetname(sheet.name)}!{cell}")
         marked = {
             "type": "formula",
-            "criteria": f'=$D2="{_("assumed")}"',
+            "criteria": f'=$D2<>"{_("given")}"',
             "format": style(bg_color="#FFE699"),
         }
         sheet.conditional_format(1, 0, len(ITEMS), 3, marked)
@@ -83,7 +82,7 @@ class _Live:
         case, sheet, style = self.case, self.calculation, self.book.style
         titles = captions.change_titles() | captions.line_titles()
         titles |= {"advice": _("If it is the best"), "obstacle": _("Ruled out")}
-        titles |= {"payback_years": _("Payback (years)"), "rank": _("Rank among the cells")}
+        titles |= {"payback_years": _("Payback (years)"), "rank": _("Rank among its kind")}
         sheet.set_column(0, 0, 48)
         sheet.set_column(1, len(case.projects), 18)
         sheet.freeze_panes(1, 1)
@@ -112,18 +111,21 @@ class _Live:
             sheet.write_formula(
                 self.rows["payback_years"], column, formula, look, self._value("payback_years", number)
             )
-            if project.kind == PILOT:
+            if project.label:
                 # Of equals, the earlier comes first.
-                row, merit = self.rows["merit"], cells["merit"]
-                pilots, earlier = (xl_range_abs(row, 2, row, last) for last in (len(case.pilots) + 1, column))
-                formula = f"SUMPRODUCT(({pilots}>{merit})*1)+SUMPRODUCT(({earlier}={merit})*1)"
-                sheet.write_formula(self.rows["rank"], column, formula, None, case.pilots.index(number) + 1)
+                row, merit, peers = self.rows["merit"], cells["merit"], case.ranked(project.kind)
+                every, earlier = (
+                    xl_range_abs(row, min(peers) + 1, row, last) for last in (max(peers) + 1, column)
+                )
+                formula = f"SUMPRODUCT(({every}>{merit})*1)+SUMPRODUCT(({earlier}={merit})*1)"
+                sheet.write_formula(self.rows["rank"], column, formula, None, peers.index(number) + 1)
 
     def write_decision(self, sheet: Any, assumptions: Any) -> None:
         case, style = self.case, self.book.style
         sheet.hide_gridlines(2)
         sheet.set_column(0, 0, 22)
-        sheet.set_column(1, 5, 18)
+        sheet.set_column(1, 1, 30)
+        sheet.set_column(2, 5, 18)
         sheet.set_column(6, 6, 36)
         sheet.write_string(0, 0, _("Business case"), style(bold=True, font_size=16))
         winner = f"MATCH(MAX({self._row('merit')}),{self._row('merit')},0)"
@@ -132,7 +134,7 @@ class _Live:
             1, 0, f"INDEX({self._row('advice')},{winner})", style(bold=True, font_size=13), advice
         )
         sources = [f"{quote_sheetname(assumptions.name)}!D{[*ITEMS].index(key) + 2}" for key in case.rests_on]
-        count = "+".join(f'({source}="{_("assumed")}")' for source in sources)
+        count = "+".join(f'({source}<>"{_("given")}")' for source in sources)
         warning = _("This rests on assumed figures, which are marked on the sheet of assumptions.")
         if sources:
             sheet.write_formula(2, 0, f'IF({count}>0,"{warning}","")', style(font_color="#9C5700"), warning)
@@ -142,19 +144,18 @@ class _Live:
         words = captions.option_words()
         options = [(words[tables.option_name(case, number)], number) for number in case.options]
         self._write_projects(sheet, 5, _("Option"), options)
-        self._write_projects(sheet, 7 + len(options), _("Rank"), [*enumerate(case.pilots, start=1)])
+        self._write_projects(sheet, 7 + len(options), _("Rank"), [*enumerate(case.ranked(PILOT), start=1)])
 
     def _write_projects(self, sheet: Any, top: int, corner: str, projects: list[tuple[Any, int]]) -> None:
-        """A pilot is looked up by its rank, which the assumptions can change."""
+        """A pilot or a partial conversion is looked up by its rank, which the assumptions can change."""
         case, labels = self.case, captions.labels()
         keys = ["investment", "annual_saving", "payback_years", "npv", "obstacle"]
         if projects:
             self._head(sheet, top, [corner, _("Cell"), *(labels[key].title for key in keys)])
         for row, (title, number) in enumerate(projects, start=top + 1):
-            is_pilot = case.projects[number].kind == PILOT
-            place = (
-                f"MATCH({case.pilots.index(number) + 1},{self._row('rank')},0)" if is_pilot else number + 1
-            )
+            place, peers = str(number + 1), case.ranked(case.projects[number].kind)
+            if case.projects[number].label:
+                place = f"{min(peers)}+MATCH({peers.index(number) + 1},{self._row('rank', peers)},0)"
             sheet.write(row, 0, title, self.book.style(bold=True, align="left"))
             for column, key in [(1, "name")] * bool(case.projects[number].label) + [
                 *enumerate(keys, start=2)
@@ -179,8 +180,9 @@ class _Live:
         project = self.case.projects[number]
         return project.label or captions.option_words()[tables.option_name(self.case, number)]
 
-    def _row(self, key: str) -> str:
-        cells = xl_range_abs(self.rows[key], 1, self.rows[key], len(self.case.projects))
+    def _row(self, key: str, projects: list[int] | None = None) -> str:
+        numbers = projects or range(len(self.case.projects))
+        cells = xl_range_abs(self.rows[key], min(numbers) + 1, self.rows[key], max(numbers) + 1)
         return f"{quote_sheetname(self.calculation.name)}!{cells}"
 
     def _head(self, sheet: Any, row: int, titles: list[str]) -> None:

@@ -5,23 +5,22 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from grouptech.core.errors import InputError
 from grouptech.core.messages import _, listing, note
 from grouptech.shop.machines import MACHINES
 from grouptech.studies.layout.floor import NOWHERE, ROUNDING, Block
+from grouptech.studies.layout.inputs.hall import hall_for, hall_row
 from grouptech.studies.layout.inputs.lengths import hall_size, header_metres, metres_in
 from grouptech.tables import Columns, Role, Sheet, Table, TableSource, read_sheet
+from grouptech.tables.values.kinds import could_be
 from grouptech.tables.values.numbers import to_flags
 from grouptech.tables.values.units import words_of
 from grouptech.tables.vocabulary import MACHINE
 
 MAX_BLOCKS = 400
-_AMPLE_AISLE = 3.0
 _LENGTHS = ("width", "depth", "min_side", "x", "y")
-_HALL = Role("hall", "building, halle, 厂房")
 TOTAL = Role("total", "sum, grand total, summe, gesamt, 合计, 总计, 小计")
 Row = dict[str, Any]
 
@@ -86,6 +85,8 @@ class Areas:
     table: Table
     open_air: bool = False
     """Nothing says how large the hall is, or where anything stands: `hall` is only room enough to search in."""
+    hall_guess: str = ""
+    """The sentence which says that the hall's size was taken from today's floor."""
 
     @property
     def names(self) -> list[str]:
@@ -126,18 +127,14 @@ def read_areas(source: TableSource, hall: str | Sequence[float] | None, *, own_f
             _("there are {count:,.0f} blocks; the limit is {most}.", count=count, most=MAX_BLOCKS)
         )
     rows: list[Row] = [dict.fromkeys(AREAS.roles) | row for row in frame.iter_rows(named=True)]
-    for row in rows:
-        row["name"] = row["name"] or row["machine"]
+    for position, row in enumerate(rows):
+        row["name"] = row["name"] or row["machine"] or _description(table, position)
         if row["name"] is None:
             raise table.error(_("the row has no name."), row["row"])
-    walls = [row for row in rows if _HALL.rank(row["name"]) == 0 and row["width"] and row["depth"]][:1]
-    if hall is not None:
-        size = hall_size(hall, feet_nearby=metres_in("ft") in _units(table).values())
-    elif walls:
-        size = walls[0]["width"], walls[0]["depth"]
-    else:
-        size = inf, inf
-    placed = [(block, row) for row in rows if row not in walls for block in _blocks(table, row, size)]
+    given = None if hall is None else hall_size(hall, feet_nearby=metres_in("ft") in _units(table).values())
+    walls = hall_row(table, rows, given)
+    size = given or ((walls["width"], walls["depth"]) if walls else (inf, inf))
+    placed = [(block, row) for row in rows if row is not walls for block in _blocks(table, row, size)]
     blocks, unknown = [block for block, _row in placed], size[0] == inf
     if squares := [
         block.name for block, row in placed if row["x"] is not None and block.area and not row["width"]
@@ -149,26 +146,19 @@ def read_areas(source: TableSource, hall: str | Sequence[float] | None, *, own_f
             )
         )
     open_air = unknown and all(row["x"] is None for row in rows)
-    return Areas(_hall_for(blocks) if unknown else size, blocks, [row for _b, row in placed], table, open_air)
+    size, guess = hall_for(blocks) if unknown else (size, "")
+    return Areas(size, blocks, [row for _block, row in placed], table, open_air, guess)
 
 
-def _hall_for(blocks: list[Block]) -> tuple[float, float]:
-    """Without a size, the hall is what today's floor spans, and ample where some blocks have no place yet."""
-    boxes = np.array([block.today for block in blocks]).reshape(-1, 4)
-    placed = ~np.isnan(boxes[:, 0])
-    size = (boxes[placed, :2] + boxes[placed, 2:]).max(axis=0, initial=0)
-    if not placed.all() or not size.all():
-        sides = np.array([max(block.footprint or (block.area**0.5,)) for block in blocks])
-        size = np.maximum(size, np.ceil(1.5 * np.linalg.norm(sides + _AMPLE_AISLE)))
-    if placed.any():
-        note(
-            _(
-                "The hall's size was not given, so it is taken as {width:g} × {depth:g} m. Give it with --hall.",
-                width=size[0],
-                depth=size[1],
-            )
-        )
-    return float(size[0]), float(size[1])
+def _description(table: Table, position: int) -> str | None:
+    """What is no machine, such as the hall or an office, is often named only in a column of descriptions."""
+    sheet = table.sheet
+    for header in sheet.headers:
+        unread = header not in table.headers.values()
+        if unread and (text := sheet.text(header)[position]) and not could_be("number", [text]):
+            sheet.mark_read(header)
+            return str(text)
+    return None
 
 
 def in_metres(table: Table) -> pl.DataFrame:
