@@ -211,6 +211,11 @@ def test_a_figure_that_the_sheet_calls_an_estimate_stays_marked(read):
     assert (saved.source("trip_cost"), saved.source("labour_rate")) == ("assumed", "estimate")
 
 
+def test_options_take_chinese_titles(read):
+    costs = read("项目,金额|吊车,900|茶水,5", {"折现率": "8%"}, {"吊车": "其他一次性费用", "茶水": "忽略"})
+    assert given(costs) == {"project_cost": 900, "discount_rate": 0.08}
+
+
 def test_every_doubtful_line_is_asked_about_at_once(read):
     with pytest.raises(gt.InputError) as raised:
         read("Item,Value|Crane hire,900|Labour rate,40|Tooling per cell,8|Permits,400")

@@ -1,14 +1,24 @@
 """Made-up shops whose answer can be worked out by hand."""
 
+from functools import partial
+
 import numpy as np
 import openpyxl
 import polars as pl
 import pytest
 
 import grouptech as gt
+from grouptech.studies.business_case import study
 from grouptech.studies.business_case.assumptions import ITEMS
 
 CELL = 3 * (3000 + 2 * 500) + 4000
+ONE_CELL = [(f"{kind} A", "A") for kind in ("Saw", "Lathe", "Mill")]
+
+
+@pytest.fixture(autouse=True)
+def quick_floors(monkeypatch):
+    """Nine machines in an ample hall need no long search."""
+    monkeypatch.setattr(study, "Wishes", partial(study.Wishes, effort=0.02))
 
 
 def worth(investment, saving, rate=0.08, years=6):
@@ -132,7 +142,7 @@ def test_a_cell_without_room_is_never_recommended(plant):
             how="diagonal_relaxed",
         )
 
-    case = gt.business_case(plant(Areas=cramped))
+    case = gt.business_case(plant(Areas=cramped, Plan=plan_of(*ONE_CELL)))
     assert case.recommended == "do nothing"
     assert "no room" in case.headline
 

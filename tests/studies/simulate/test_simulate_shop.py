@@ -54,6 +54,14 @@ def test_a_plan_that_is_today_changes_nothing():
     assert result.decision.recommendation.startswith("Do not count on")
 
 
+@pytest.mark.parametrize(("load", "named"), [(0.999, ["Wash"]), (0.98, [])])
+def test_a_machine_whose_load_rounds_to_all_its_hours_is_named(load, named):
+    shop = Factory({"A": [("Saw", 0, 0.1), ("Wash", 0, 1)]}, {"A": load * YEAR}, {"Saw": 1, "Wash": 1})
+    result = simulated(shop, **CLOCKWORK)
+    assert [row["name"] for row in result.overloaded.to_dicts()] == named
+    assert (lead_times(result)["today"] is None) == bool(named)
+
+
 def test_an_overloaded_machine_is_named_and_the_other_family_keeps_its_figures():
     shop = Factory(
         {"A": [("Saw", 0, 1), ("Lathe", 0, 4)], "B": [("Saw", 0, 1), ("Mill", 0, 1), ("Drill", 0, 0)]},

@@ -19,6 +19,8 @@ AREAS = "name,width,depth,x,y|A,2,2,0,0|B,2,2,5,0|C,2,2,5,5"
         ",C,A,B,Total|A,0,0,10,10|B,4,0,0,4|C,0,1,0,1|Total,4,1,10,15",
         "from,to" + "|A,B" * 10 + "|B,C" * 4 + "|C,A",
         "part,step,machine,quantity|P,1,A,10|P,2,B,10|Q,1,B,4|Q,2,C,4|R,1,C,1|R,2,A,1",
+        "Stock Code,Opn,Where done,quantity|P,10,A,10|P,20,B,10|Q,10,B,4|Q,20,C,4|R,10,C,1|R,20,A,1",
+        "part,step,from,to,trips|P,1,A,B,10|Q,1,B,C,4|R,1,C,A,1",
         "part,route,quantity|P,A > B,10|Q,B > C,4|R,C > A,1",
     ],
 )

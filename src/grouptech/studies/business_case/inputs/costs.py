@@ -136,7 +136,7 @@ def setup_saving_among(lines: Sequence[Line]) -> tuple[float | None, list[Line]]
 def _checked(meanings: Mapping[str, str], lines: Sequence[Line]) -> dict[str, str]:
     labels, said = {header_key(line.label) for line in lines}, {}
     for label, meaning in meanings.items():
-        key = IGNORE if meaning.lower() == IGNORE else item_titled(meaning)
+        key = IGNORE if meaning.lower() in (IGNORE, "忽略") else item_titled(meaning)
         if key is None:
             message = _(
                 '--meaning has "{value}", but the meanings are: {keys}.',

@@ -56,7 +56,12 @@ _WORKING_DAYS = 250
 
 def _is_routing(sheet: Sheet) -> bool:
     assert ROUTINGS_OR_LOG.other_shape
-    return sheet.has(ROUTINGS_OR_LOG) or (not has_sizes(sheet) and ROUTINGS_OR_LOG.other_shape(sheet))
+    if sheet.has(ROUTINGS_OR_LOG):
+        return True
+    # Parts with steps or times are routings. Their reader finds the machines by their values, or asks.
+    found = sheet.matches(ROUTINGS_OR_LOG).keys()
+    operations = "part" in found and bool(found & {"step", "time", "setup"})
+    return not has_sizes(sheet) and (operations or ROUTINGS_OR_LOG.other_shape(sheet))
 
 
 def _is_chart(sheet: Sheet) -> bool:
@@ -124,7 +129,11 @@ def read_flows(
 ) -> Flows:
     sheet = read_sheet(source, FLOWS, "flows")
     listed = sheet.has(Columns(_SOURCE, _TARGET)) and not sheet.has(ROUTINGS_OR_LOG)
-    if not listed and not _is_chart(sheet) and _is_routing(sheet):
+    of_parts = "part" in sheet.matches(ROUTINGS_OR_LOG) and not sheet.matches(_LIST).keys() & {
+        "source",
+        "target",
+    }
+    if not listed and not _is_chart(sheet) and (of_parts or _is_routing(sheet)):
         if sheet.origin.sheet is not None:
             reading().sheets["flows"] = sheet.origin.sheet
         routes = read_routings_or_log(source, "flows", rows, "piece", None, choose=True)

@@ -20,13 +20,15 @@ from grouptech.studies.layout.methods.population import cool
 Method = Literal["slicing", "floating", "grid", "packing"]
 _TIGHT, _FULL = 0.85, 0.98
 _SMALL, _MOST_WORK = 14, 2.2e9
+_GLANCE = 0.1
+"""Below this effort, compacting an attempt takes longer than making it."""
 
 
 def good_plans(floor: Floor, seed: int, effort: float) -> list[Floats]:
     """Today's plan if it is legal, and then the best legal plan of each attempt that found one."""
     methods, count = _methods(floor), int((~floor.fixed).sum())
     # A small floor is quick. Its traps are best escaped by starting again, and a tight one can get more work.
-    rounds = [(methods * 3, 1.0)] if count <= _SMALL else [(methods, 1.0)]
+    rounds = [(methods * (3 if count <= _SMALL and effort >= _GLANCE else 1), 1.0)]
     packing: list[Method] = ["packing" for _attempt in range(4 if count else 0)]
     extra = float(np.clip(_MOST_WORK / _work(count), 1, 10))
     rounds += [(methods, extra)] * (count <= _SMALL) + [(packing, extra)]

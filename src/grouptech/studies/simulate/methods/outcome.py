@@ -15,6 +15,9 @@ from grouptech.studies.simulate.inputs.shifts import either, open_share
 from grouptech.studies.simulate.methods.replication import Details, Run, Sample, family_count
 from grouptech.studies.simulate.methods.setting import Setting
 
+_AT_CAPACITY = 0.995
+"""Shown as 100%. Such a queue needs decades to settle, and its mean hangs on a digit that no routing has."""
+
 
 class Estimate(NamedTuple):
     mean: float
@@ -63,7 +66,9 @@ class Trial:
     @classmethod
     def of(cls, setting: Setting, demand: float) -> "Trial":
         return cls(
-            setting, demand, *(loads * demand > 1 - 1e-9 for loads in (setting.loads, setting.crew_loads))
+            setting,
+            demand,
+            *(loads * demand >= _AT_CAPACITY for loads in (setting.loads, setting.crew_loads)),
         )
 
     @cached_property
