@@ -219,3 +219,18 @@ def test_an_open_status_outweighs_a_guess_unless_orders_are_often_left_unclosed(
     result = gt.forecast_orders(washed, orders=orders, method="median")
     assert ("O59" in result.orders["order"]) == is_open
     assert any("does not say so: O59" in text for text in result.notes) != is_open
+
+
+@pytest.mark.parametrize(
+    ("step", "operation", "is_open"), [(30, "Wash", True), (15, "Wash", False), (30, "Never booked", False)]
+)
+def test_an_operation_that_the_log_lists_as_still_to_come_keeps_its_order_open(
+    washed, step, operation, is_open
+):
+    steps = pl.col("operation").replace_strict({"Saw": 10, "Deburr": 20, "Wash": 30})
+    waiting = [{"order": f"O{n}", "operation": operation, "step": step, "part": "Pin"} for n in range(51, 60)]
+    log = pl.concat([washed.with_columns(step=steps), table(*waiting)], how="diagonal_relaxed")
+    log = log.with_columns(
+        status=pl.when(pl.col("end").is_null()).then(pl.lit("Ready")).otherwise(pl.lit("Finished"))
+    )
+    assert ("O59" in gt.forecast_orders(log, method="median").orders["order"]) == is_open

@@ -86,7 +86,8 @@ def settle(history: History, endings: Endings) -> tuple[History, Endings]:
         usual = endings.usual
     else:
         by_habit, usual = by_usual_last_operation(told_apart, history.now, endings.usual)
-        jobs = _finish(jobs, by_habit.filter(~jobs["routed"].gather(by_habit["job"])), "habit")
+        told = jobs["routed"] | jobs["to_do"]
+        jobs = _finish(jobs, by_habit.filter(~told.gather(by_habit["job"])), "habit")
     jobs = _by_status(jobs, ended_for_sure(told_apart, usual))
     doubt = (
         hours_in_doubt(told_apart, usual)
@@ -215,7 +216,7 @@ def _by_status(jobs: pl.DataFrame, sure: pl.Series) -> pl.DataFrame:
     """An open status outweighs a guess at the last step; but not a sure one, in a shop that often forgets to close."""
     status, finish = pl.col("status"), pl.col("finish")
     closed = status.eq_missing("finished")
-    through = pl.col("job").is_in(sure.implode())
+    through = pl.col("job").is_in(sure.implode()) & ~pl.col("to_do")
     forgets = (closed.filter(through & status.is_not_null()).mean() < _KEPT_UP).fill_null(False)
     guessed = pl.col("rule").eq_missing("habit") & ~(through & forgets)
     reopened = (status.is_not_null() & guessed) | status.eq_missing("cancelled")

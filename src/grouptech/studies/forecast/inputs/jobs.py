@@ -106,6 +106,21 @@ def with_planned(
     return waiting if listed is None else pl.concat([listed, waiting], how="diagonal")
 
 
+def with_work_listed(jobs: pl.DataFrame, planned: pl.DataFrame, runs: pl.DataFrame) -> pl.DataFrame:
+    """Add `to_do`: the log lists an operation of its order that is still to come.
+
+    One that the order has gone past does not count, nor one that nobody ever reports.
+    """
+    step = pl.col("step").cast(pl.Float64, strict=False)
+    numbered = all(rows.select(step.is_not_null().all()).item() for rows in (planned, runs))
+    place = step if numbered else pl.col("row")
+    reached = runs.group_by("order").agg(reached=place.max())
+    ahead = planned.join(reached, on="order").filter(
+        place > pl.col("reached"), pl.col("operation").is_in(runs["operation"].unique().implode())
+    )
+    return jobs.with_columns(to_do=pl.col("order").is_in(ahead["order"].implode()))
+
+
 def _by_job(frame: pl.DataFrame, quantity: pl.Expr, **more: pl.Expr) -> pl.DataFrame:
     return frame.group_by(JOB, maintain_order=True).agg(
         pl.col("release", "due").min(),

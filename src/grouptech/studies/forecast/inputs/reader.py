@@ -17,6 +17,7 @@ from grouptech.studies.forecast.inputs.jobs import (
     listed_orders,
     with_particulars,
     with_planned,
+    with_work_listed,
 )
 from grouptech.studies.forecast.inputs.resources import machine_groups
 from grouptech.studies.forecast.inputs.routes import given_routings, match_steps
@@ -76,6 +77,7 @@ def read_history(
             )
         )
     jobs = with_particulars(jobs_of(runs, listed, now), in_list)
+    jobs = with_work_listed(jobs, planned if now >= last else planned.clear(), runs)
     if orders is not None and in_list is not None:
         unused = in_list.join(jobs, on="order", how="anti")["row"].explode()
         orders.sheet.leave_out(unused, _("orders from before the log"))
