@@ -83,6 +83,8 @@ def in_browser(reports):
             seen = {"text": page.evaluate(OUR_WORDS), "faults": []}
             if page.evaluate("document.documentElement.scrollWidth") > 390:
                 seen["faults"].append("wider than a phone")
+            if page.locator("img.paper:visible").count():
+                seen["faults"].append("a picture is shrunk to a phone's width")
             page.emulate_media(media="print")
             seen["pages"] = len(
                 re.findall(rb"/Type /Page\b", page.pdf(format="A4", prefer_css_page_size=True))

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import grouptech as gt
 from grouptech import InputError
 from grouptech.shop.orders import ORDERS, statuses_of
 from grouptech.tables import read_table
@@ -55,11 +56,15 @@ def test_each_system_has_its_own_way_to_say_open_finished_and_cancelled(written,
     assert meanings(written(text)) == ["open", "finished", "cancelled"]
 
 
-def test_unclear_statuses_are_listed_and_the_first_choice_follows_the_log(cases, open_orders):
+def test_each_unclear_status_is_asked_about_and_the_first_choice_follows_the_log(cases, open_orders):
     log, orders = (cases.parent / "forecast" / name for name in ("log.csv", "orders.csv"))
-    with pytest.raises(InputError, match=r"Closed - not invoiced.*Setup complete") as asked:
-        open_orders(log, orders=cases / "orders-status-words.csv")
-    found = open_orders(log, orders=cases / "orders-status-words.csv", **asked.value.choices[0].options)
+    words = cases / "orders-status-words.csv"
+    questions = gt.inspect_inputs("forecast", log, orders=words).questions
+    assert "Setup complete" in questions[0]["message"]
+    # No answer speaks for two values.
+    answers = [answer for asked in questions for answer in asked["choices"][0]["options"]["status"]]
+    assert len(answers) == len(questions) > 1
+    found = open_orders(log, orders=words, status=answers)
     assert found == open_orders(log, orders=orders)
     assert len(found) == 11
 

@@ -1,5 +1,7 @@
 """Editing a result on its page: the board, the floor and the what-if form."""
 
+import re
+
 import polars as pl
 import pytest
 from playwright.sync_api import expect
@@ -70,6 +72,29 @@ def test_run_keeps_a_move_and_only_a_search_drops_it(bare, routings):
     assert (title, after) == ("Edited plan", "no file")
 
 
+def test_a_search_with_a_pin_is_no_worse_than_the_board_in_either_language(bare, routings):
+    bare.goto("/cells")
+    choose(bare, "routings", routings)
+    bare.click("#start")
+    ran(bare)
+    bare.click("#board summary")
+    cell = bare.get_by_label("Cell of Saw").input_value()
+    for number, machine in enumerate(["Paint", "Weld", "Press"], start=2):
+        bare.get_by_label(f"Cell of {machine}").select_option(cell)
+        ran(bare, number)
+    bare.get_by_label("Pin Paint").check()
+    settled(bare)
+    bare.click("#language")
+    ran(bare, 4)
+    assert not re.search("[a-z]{3}", "".join(bare.locator("#board :is(.score, legend)").all_inner_texts()))
+    for number, button in enumerate(["#search-again", "#start"], start=5):
+        bare.click(button)
+        ran(bare, number)
+        found = document(bare)
+        assert found["metrics"]["inside_share"] == 1
+        assert [one["name"] for one in found["cells"]] == [cell.replace("Cell", "单元")]
+
+
 def test_a_typed_option_and_a_ticked_pin_outlast_a_reload(bare, routings):
     bare.goto("/reuse/suggest")
     bare.locator("#field-text").press_sequentially("Fit the seal")
@@ -133,7 +158,7 @@ def test_changes_beside_the_late_list_give_what_the_same_table_gives(bare, tmp_p
     bare.select_option("#field-method", "replay")
     bare.click("#start")
     ran(bare)
-    order, day = bare.locator(".late tbody td").all_inner_texts()[:3:2]
+    order, day = bare.locator(".late tbody td").all_inner_texts()[:4:3]
     bare.locator(".late button").first.click()
     ran(bare, 2)
     bare.fill("[name=edit_order]", "WO-0")
@@ -157,6 +182,18 @@ def test_changes_beside_the_late_list_give_what_the_same_table_gives(bare, tmp_p
     bare.click("[data-edit='drop 1']")
     ran(bare, 4)
     assert document(bare)["scenarios"][0]["changes"] == [f"Expedite {order}"]
+
+    settled(bare)
+    bare.set_viewport_size({"width": 390, "height": 800})
+    bare.click("#language")
+    ran(bare, 4)
+    assert not re.search("[a-z]{3}", bare.inner_text("#what-if .late") + bare.inner_text(".scenario"))
+    box = bare.locator(".late button").first.bounding_box()
+    assert box["x"] + box["width"] < 390
+    bare.click("#start")
+    ran(bare, 5)
+    assert document(bare)["scenarios"][0]["name"] == "我的变动"
+    assert len(changes(bare)[0]) == 1
 
 
 def test_the_size_chart_and_its_table_show_the_plans_own_figure(page, routings):

@@ -44,6 +44,26 @@ def test_format_1_opens_whole_and_gives_its_figures_again(client):
         assert client.get(f"/runs/{key}/download/json").json()["metrics"]["inter_cell_moves"] == moves
 
 
+def test_a_report_with_other_figures_than_the_senders_says_so(client, tmp_path):
+    received(client, changed(tmp_path, "UPDATE runs SET record = json_set(record, '$.headline', 'Other')"))
+    key = finished(client, client.post(f"/runs/{sample_runs()[0]['key']}/again").json()["job"])["run"]
+    html = client.get(f"/runs/{key}").json()["html"]
+    assert "this is a new run. As found stays as it was sent" in html and " selected>As found<" in html
+    later, _answer = ran(client, "cells", **dict(entries_in(client.get("/cells", params={"run": key}).text)))
+    assert "a new run" not in client.get(f"/runs/{later}").json()["html"]
+
+
+def test_a_run_that_a_kill_cut_off_is_named_until_it_is_run_again(bare, client, routings, tmp_path):
+    form = [("routings", uploaded(client, "ops.csv", routings.read_bytes())), ("job", "lost")]
+    project.Project(next((tmp_path / "projects").glob("*.gtproject"))).keep_form("cells", form)
+    bare.goto("/")
+    bare.click(".cut-off a")
+    expect(bare.locator("#error-run")).to_contain_text("stopped during this run")
+    bare.click("#start")
+    shown(bare)
+    assert not bare.locator(".cut-off").count() and "cut-off" not in client.get("/projects").text
+
+
 def test_reports_in_a_received_file_are_never_served(client, tmp_path):
     script = "'<script>alert(1)</script>'"
     page = received(
@@ -146,7 +166,7 @@ def test_a_project_is_named_compared_passed_on_and_deleted(bare, routings, tmp_p
 
     bare.click("#project")
     bare.set_input_files("#import", download(bare, "#export", tmp_path))
-    expect(bare.locator("#projects li")).to_have_count(3)
+    expect(bare.locator("#projects li")).to_have_text(["Hall 2 (2)", "Hall 2", "My plant"])
     bare.fill("#name", "From Anna")
     bare.click("text=Rename")
     bare.click("text=Cells: For Monday")

@@ -1,10 +1,13 @@
 """The reading step shows what the run will read."""
 
+import re
+
 import polars as pl
 from playwright.sync_api import expect
 
 import grouptech as gt
 from grouptech.examples.workbook import save_workbook
+from tests.web import asking
 from tests.web.browsing import choose, document, download, ran, settled
 
 
@@ -45,7 +48,7 @@ def test_left_out_rows_and_statuses_are_shown_and_a_status_can_be_corrected(bare
     pl.DataFrame([*steps, ("Total", None, None)], ["order", "operation", "end"], orient="row").write_csv(
         log := tmp_path / "log.csv"
     )
-    statuses = ["closed", "closed", "closed", "cancelled", "Z9", "open"]
+    statuses = ["closed", "closed", "closed", "cancelled", "Z9", "Z8"]
     pl.DataFrame({"order": [f"W{n}" for n in range(6)], "status": statuses}).write_csv(
         orders := tmp_path / "orders.csv"
     )
@@ -54,13 +57,24 @@ def test_left_out_rows_and_statuses_are_shown_and_a_status_can_be_corrected(bare
     expect(bare.locator(".leading .left-out")).to_contain_text("row 14")
     expect(bare.locator(".leading tr.unused")).to_contain_text("Total")
     choose(bare, "orders", orders)
-    expect(bare.locator("[data-input=orders] .question")).to_contain_text("Z9")
+    expect(bare.locator("[data-input=orders] .question")).to_contain_text(['of "Z9"', 'of "Z8"'])
     bare.click(".choice:has-text('on hold')")
+    expect(bare.locator("[data-input=orders] .question")).to_contain_text(['of "Z8"'])
     expect(bare.locator("[data-role=Z9] select")).to_have_value("orders.Z9=hold")
     expect(bare.locator("[data-role=cancelled] option:checked")).to_have_text("automatic: cancelled")
     bare.locator("[data-role=Z9] select").select_option(label="finished")
     settled(bare)
     expect(bare.locator("[name=status]")).to_have_value("orders.Z9=finished")
+
+
+def test_a_routings_status_has_the_same_words_in_the_list_and_the_comparison(client, routings):
+    table = pl.read_csv(routings).with_columns(status=pl.Series(["live"] * 24 + ["Zapped"] * 3))
+    form = {"routings": asking.uploaded(client, "ops.csv", table.write_csv().encode())}
+    for meaning in ("open", "cancelled"):
+        run, _answer = asking.ran(client, "cells", **form, status=f"routings.Zapped={meaning}")
+    assert "Zapped: out of use" in client.get(f"/runs/{run}").json()["html"]
+    reading = client.post("/reading/cells", data=form).json()["html"]
+    assert re.findall(r'<option value="routings.Zapped=\w+">(.*?)<', reading) == ["in use", "out of use"]
 
 
 def test_a_removed_sheet_is_not_used_until_it_is_asked_for(bare, routings, tmp_path):

@@ -112,10 +112,14 @@ class Table:
     @property
     def not_printed(self) -> str:
         lost = [column.label.title for column in self._worth_printing() if not column.on_paper] + self._beyond
+        detail = [
+            column.label.title for column in self.columns if column.label.technical and any(column.cells)
+        ]
         rows = _("The first {shown:,} of {count:,} rows.", shown=self.printed_rows, count=self.height)
         left = sentences(
             rows * (self.printed_rows < self.height),
             _("No room for: {columns}.", columns=listing(lost, 4)) * bool(lost),
+            _("Not printed: {columns}.", columns=listing(detail, 4)) * bool(detail),
         )
         return left and sentences(
             left, _('The whole table is in the Excel workbook, under "{title}".', title=self.label.title)

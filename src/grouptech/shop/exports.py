@@ -7,8 +7,8 @@ from datetime import datetime
 
 import polars as pl
 
-from grouptech.core.messages import N_, _, listing
-from grouptech.shop.statuses import filled_values, meaning_of, unknown_values
+from grouptech.core.messages import _, listing
+from grouptech.shop.statuses import USES, filled_values, meaning_of, unknown_values
 from grouptech.tables.roles import Columns, Role
 from grouptech.tables.sheet import Sheet, Table, chosen_headers
 from grouptech.tables.values import numbers
@@ -50,7 +50,6 @@ RETIREMENT = (
 )
 """The roles that take a row of master data out of use."""
 _STATUSES = Columns(RETIREMENT[-1])
-_USES = {"open": N_("in use"), "cancelled": N_("out of use")}
 
 
 def in_use(table: Table) -> Table:
@@ -67,10 +66,10 @@ def in_use(table: Table) -> Table:
         if (
             unknown := [value for value, meaning in meanings.items() if meaning is None]
         ) and text.n_unique() > 1:
-            raise unknown_values(sheet, "status", header, dict.fromkeys(unknown[:20], "open"), _USES)
+            raise unknown_values(sheet, "status", header, dict.fromkeys(unknown[:20], "open"), USES)
         retired = [value for value, meaning in meanings.items() if meaning == "cancelled"]
         sheet.understood(
-            header, {value: _(_USES["cancelled" if value in retired else "open"]) for value in meanings}
+            header, {value: _(USES["cancelled" if value in retired else "open"]) for value in meanings}
         )
         gone |= text.is_in(retired).fill_null(False)
     if gone.all():
@@ -147,7 +146,7 @@ def voided(table: Table, section: str) -> pl.Series:
         void = sheet.frame[header].is_in([v for v in meanings if meanings[v] == "cancelled"]).fill_null(False)
         if void.any() and not void.all():
             sheet.understood(
-                header, {v: _(_USES["cancelled" if meanings[v] == "cancelled" else "open"]) for v in meanings}
+                header, {v: _(USES["cancelled" if meanings[v] == "cancelled" else "open"]) for v in meanings}
             )
             gone |= void
     return gone

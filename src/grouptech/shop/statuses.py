@@ -2,25 +2,27 @@
 
 import re
 import tomllib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
 
 import polars as pl
 
 from grouptech.core.errors import Choice, InputError
-from grouptech.core.messages import N_, _, listing
+from grouptech.core.messages import N_, _, listing, sentences
 from grouptech.tables.roles import header_key
 from grouptech.tables.sheet import Sheet
 from grouptech.tables.values import numbers
 
-_ANSWERS = {
+ANSWERS = {
     "open": N_("open"),
     "finished": N_("finished"),
     "cancelled": N_("cancelled"),
     "hold": N_("on hold"),
 }
-_WORDS = _ANSWERS | {"planned": N_("not begun"), "running": N_("under way"), "silent": N_("says nothing")}
+USES = {"open": N_("in use"), "cancelled": N_("out of use")}
+"""The answers for master data, such as a routing."""
+_WORDS = ANSWERS | {"planned": N_("not begun"), "running": N_("under way"), "silent": N_("says nothing")}
 _MOST_VALUES = 20
 _CODE = re.compile(r"^(?:\d{1,3}\s*[-:：.=\s]|[A-Za-z]\s*[-:：.=])\s*(?=[^\W\d])")
 """As in "3: In progress"."""
@@ -78,7 +80,7 @@ def read_statuses(
             value: "finished" if 2 * ended.filter(text == value).sum() > (text == value).sum() else "open"
             for value in unknown[:_MOST_VALUES]
         }
-        raise unknown_values(sheet, role, header, likely, _ANSWERS)
+        raise unknown_values(sheet, role, header, likely, ANSWERS)
     sheet.understood(header, {value: _(_WORDS[str(meaning)]) for value, meaning in meanings.items()})
     return translated(text, {value: meaning for value, meaning in meanings.items() if meaning != "silent"})
 
@@ -103,22 +105,23 @@ def translated(text: pl.Series, meanings: Mapping[str, str | None]) -> pl.Series
 def unknown_values(
     sheet: Sheet, role: str, header: str, likely: Mapping[str, str], answers: Mapping[str, str]
 ) -> InputError:
-    """The question about values that are not known: first the `likely` answer for all, then the others for one.
+    """The question about the first of the values that are not known, with its `likely` answer first.
 
-    `answers` says in words what each meaning of --status stands for in this column.
+    Values seldom mean the same, so no answer speaks for two. `answers` says in words what each meaning of
+    --status stands for in this column.
     """
-
-    def choice(meanings: Mapping[str, str]) -> Choice:
-        words: Sequence[str] = list(dict.fromkeys(_(answers[meaning]) for meaning in meanings.values()))
-        given = [f"{value}={meaning}" for value, meaning in meanings.items()]
-        return Choice(listing(words), {"status": given if len(given) > 1 else given[0]})
-
-    first = next(iter(likely))
-    problem = _(
-        'the meaning of these values of "{header}" is not known: {values}.',
-        header=header,
-        values=listing((f'"{value[:60]}"' for value in likely), _MOST_VALUES),
+    value, *others = likely
+    problem = sentences(
+        _('the meaning of "{value}" in "{header}" is not known.', value=value[:60], header=header),
+        _(
+            "These need an answer of their own: {values}.",
+            values=listing((f'"{other[:60]}"' for other in others), _MOST_VALUES),
+        )
+        * bool(others),
     )
-    choices = [choice(likely), *(choice({first: other}) for other in answers if other != likely[first])]
+    choices = [
+        Choice(_(answers[meaning]), {"status": f"{value}={meaning}"})
+        for meaning in sorted(answers, key=lambda meaning: meaning != likely[value])
+    ]
     choices.append(sheet.column_choice(_("do not read this column"), **{role: ""}))
-    return sheet.question(problem, choices, sheet.text(header).index_of(first), header)
+    return sheet.question(problem, choices, sheet.text(header).index_of(value), header)

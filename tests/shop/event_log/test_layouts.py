@@ -27,10 +27,12 @@ def test_a_terminals_words_pair_starts_with_ends(shop_log, words):
 
 def test_unknown_words_that_open_and_close_each_operation_are_asked_about(shop_log, open_orders):
     events = as_events(shop_log, "B10", "B20")
-    with pytest.raises(InputError) as asked:
-        read_event_log(events)
-    assert asked.value.choices[0].options == {"status": ["B10=open", "B20=finished"]}
-    assert open_orders(events, **asked.value.choices[0].options) == {"A", "B"}
+    answers = ["B10=open", "B20=finished"]
+    for given, answer in enumerate(answers):
+        with pytest.raises(InputError) as asked:
+            open_orders(events, status=answers[:given])
+        assert asked.value.choices[0].options == {"status": answer}
+    assert open_orders(events, status=answers) == {"A", "B"}
 
 
 def test_shifts_that_fall_anyhow_open_and_close_nothing(shop_log):

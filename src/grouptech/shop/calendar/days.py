@@ -10,7 +10,7 @@ from grouptech.tables.roles import header_key
 from grouptech.tables.sheet import Sheet, Table
 from grouptech.tables.values import numbers
 
-_ANSWERS = {"open": N_("worked"), "hold": N_("time off")}
+DAY_KINDS = {"open": N_("worked"), "hold": N_("time off")}
 _SUNDAY = 7
 
 
@@ -106,7 +106,7 @@ def _by_type(table: Table, dates: pl.Series, timed: pl.Series, every_day: bool) 
             or (every_day and 2 * (weekday & (text == v)).sum() > weekday.sum())
         ]
         raise unknown_values(
-            sheet, "type", header, {v: "open" if v in usual else "hold" for v in unknown}, _ANSWERS
+            sheet, "type", header, {v: "open" if v in usual else "hold" for v in unknown}, DAY_KINDS
         )
     return _accounted(sheet, header, meanings != "open")
 
@@ -114,6 +114,6 @@ def _by_type(table: Table, dates: pl.Series, timed: pl.Series, every_day: bool) 
 def _accounted(sheet: Sheet, header: str, off: pl.Series) -> pl.Series:
     pairs = pl.DataFrame({"value": sheet.text(header), "off": off}).drop_nulls().unique(maintain_order=True)
     sheet.understood(
-        header, {value: _(_ANSWERS["hold" if is_off else "open"]) for value, is_off in pairs.rows()}
+        header, {value: _(DAY_KINDS["hold" if is_off else "open"]) for value, is_off in pairs.rows()}
     )
     return off

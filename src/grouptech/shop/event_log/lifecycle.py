@@ -42,7 +42,11 @@ def lifecycle_header(table: Table) -> str | None:
             return header
         if not named and (ends := _opens_and_closes(table, header)) and None in kinds:
             answers = {answer: _WORDS[kind] for answer, kind in _ANSWERS.items()}
-            raise unknown_values(sheet, "lifecycle", header, ends, answers)
+            unknown = [value for value in filled_values(sheet.text(header)) if not _transition(sheet, value)]
+            likely = {
+                value: ends.get(value, "cancelled") for value in sorted(unknown, key=lambda v: v not in ends)
+            }
+            raise unknown_values(sheet, "lifecycle", header, likely, answers)
     return None
 
 

@@ -17,7 +17,8 @@ from grouptech.studies.cells.inputs.brief import BuyBy, Method, Objective, read_
 from grouptech.studies.cells.inputs.current import EDITED, read_current, read_edited
 from grouptech.studies.cells.methods.comparison import compare_methods
 from grouptech.studies.cells.methods.outcome import Outcome
-from grouptech.studies.cells.methods.proposal import anchored, keep_current, propose
+from grouptech.studies.cells.methods.pinning import search
+from grouptech.studies.cells.methods.proposal import keep_current
 from grouptech.studies.cells.report.assembly import cell_result
 from grouptech.studies.cells.result import CellPlan
 from grouptech.tables import TableSource, finish_reading
@@ -48,6 +49,7 @@ def form_cells(
     duplicates: Annotated[int, Interval(ge=0, le=100), MAIN] = 0,
     buy_by: BuyBy = "moves",
     keep: bool = False,
+    improve: bool = False,
     set_aside: bool = False,
     split: Names = (),
     compare: bool = False,
@@ -93,6 +95,7 @@ def form_cells(
         buy_by: Rank purchases by. Rank purchases by the moves that they save, or by the moves saved for their cost.
         keep: Keep the current plan. Report the current plan as it is, and place new parts in it, instead of
             searching.
+        improve: Improve the edited plan. Search for a better plan than the edited one, instead of only scoring it.
         set_aside: Set exceptions aside. For efficacy, set the exceptional elements aside and cluster again.
         split: Machines to split. A bottleneck machine, or auto, to split into a copy for each cell that needs it.
         compare: Compare the methods. Also run every method, and put them in one table.
@@ -104,6 +107,7 @@ def form_cells(
         seed: Seed. The same seed gives the same plan.
         time_limit: Time limit. Stop the search after this many seconds.
     """
+    scored = plan is not None and not improve
     by_flow = method == "search" and objective != "efficacy" and not (residual or set_aside)
     routes = read_routings_or_log(routings, "routings", rows, time_per, time_unit, choose=by_flow)
     shop = shop_of(
@@ -130,8 +134,8 @@ def form_cells(
         apart=names(apart),
         residual=residual,
         set_aside=set_aside,
-        keep=keep or plan is not None,
-        duplicates=duplicates if plan is None else 0,
+        keep=scored or (keep and plan is None),
+        duplicates=0 if scored else duplicates,
         buy_by=buy_by,
         seed=seed,
         time_limit=time_limit,
@@ -140,10 +144,11 @@ def form_cells(
     today = None if current is None else read_current(current, shop, replace(brief, keep=keep))
     edited = None if plan is None else read_edited(plan, shop, brief)
     finish_reading()
-    brief = anchored(brief, shop, today)
-    if edited:
+    if edited and scored:
         layout, outcome = edited, Outcome(edited.plan)
+    elif keep:
+        layout, outcome = keep_current(today, brief)
     else:
-        layout, outcome = keep_current(today, brief) if keep else propose(shop, brief)
+        layout, brief, outcome = search(shop, brief, today, edited)
     methods = compare_methods(shop, brief, outcome) if compare else None
     return cell_result(layout, brief, outcome, None if keep else today, methods)

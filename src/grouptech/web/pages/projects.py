@@ -3,6 +3,7 @@
 import shutil
 from functools import partial
 from http import HTTPStatus
+from itertools import chain, count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
@@ -19,9 +20,11 @@ from grouptech.web.access import MAX_REQUEST_BYTES
 from grouptech.web.pages.desk import AtDesk, Desk, Sent
 from grouptech.web.pages.rendering import page
 from grouptech.web.pages.results import attachment
+from grouptech.web.pages.runs import cut_off
 from grouptech.web.pages.wording import UPKEEP
 from grouptech.web.projects.passing import copy_project
 from grouptech.web.projects.project import Project
+from grouptech.web.projects.records import MAX_NAME
 from grouptech.web.projects.shelf import ENDING
 from grouptech.web.workbench import Bench, Workbench
 
@@ -35,6 +38,7 @@ def overview(request: Request, desk: AtDesk) -> Response:
         request,
         "projects.html",
         desk=desk,
+        cut_off=cut_off(desk),
         files=[file for file in desk.project.files().values() if file.listed],
         runs=sorted(runs, key=lambda run: (run.made, run.number), reverse=True),
         others=[(Desk(desk.bench, project), *_state(project)) for project in desk.bench.shelf.projects()],
@@ -43,14 +47,15 @@ def overview(request: Request, desk: AtDesk) -> Response:
 
 @router.post("/new")
 def create(bench: Bench, entries: Sent) -> Response:
-    project = bench.shelf.create(entries.get("name", "").strip() or _("My plant"))
+    project = bench.shelf.create(_("My plant"))
+    _name(bench, project, entries.get("name", "").strip() or project.name)
     return RedirectResponse(Desk(bench, project).link("/"), HTTPStatus.SEE_OTHER)
 
 
 @router.post("/rename")
 def rename(desk: AtDesk, entries: Sent) -> Response:
     if name := entries.get("name", "").strip():
-        desk.project.rename(name)
+        _name(desk.bench, desk.project, name)
     return _back(desk)
 
 
@@ -103,7 +108,16 @@ def _imported(bench: Workbench, name: str, content: IO[bytes]) -> Project:
     with TemporaryDirectory(dir=bench.scratch) as folder:
         with (source := Path(folder) / "received").open("wb") as file:
             shutil.copyfileobj(content, file)
-        return bench.shelf.add(partial(copy_project, source, file=name, private=UPKEEP))
+        project = bench.shelf.add(partial(copy_project, source, file=name, private=UPKEEP))
+    _name(bench, project, project.name)
+    return project
+
+
+def _name(bench: Workbench, project: Project, name: str) -> None:
+    """A name that another project has gets a number."""
+    taken = {_state(other)[0] for other in bench.shelf.projects() if other.key != project.key}
+    numbered = (f"{name[: MAX_NAME - 7]} ({number})" for number in count(2))
+    project.rename(next(free for free in chain([name[:MAX_NAME]], numbered) if free not in taken))
 
 
 def _state(project: Project) -> tuple[str, str]:

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from grouptech.core.errors import InputError
 from grouptech.core.inspection import inspect_inputs
-from grouptech.core.messages import KEYWORDS, using
+from grouptech.core.messages import KEYWORDS, _, using
+from grouptech.shop.statuses import ANSWERS, USES
 from grouptech.tables import Role
 from grouptech.tables.settings import READING, Reading
 from grouptech.tables.sources import load_grids
@@ -84,6 +85,12 @@ class Box:
         return [
             header for role, header in found if role.endswith("status") and header in self.account["values"]
         ]
+
+    def status_answers(self, header: str) -> list[tuple[str, str]]:
+        """The answers that mean something in this column, in the words of its question."""
+        assert self.account
+        is_use = {*self.account["values"][header].values()} <= {*map(_, USES.values())}
+        return [(answer, _(words)) for answer, words in (USES if is_use else ANSWERS).items()]
 
     @property
     def rows(self) -> Top:

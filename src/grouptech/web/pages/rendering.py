@@ -11,11 +11,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from grouptech import __version__
 from grouptech.core.catalogue import COMMANDS, INSPECTED_AS
 from grouptech.core.messages import LANGUAGE, _, listing, ngettext
-from grouptech.core.options import STATUSES
 from grouptech.report.role_titles import role_title
 from grouptech.web import language
 from grouptech.web.fields import route_of
 from grouptech.web.pages import desk, wording
+from grouptech.web.pages.retelling import retold
 
 _YEAR = 365 * 24 * 3600
 
@@ -45,7 +45,7 @@ def _templates() -> Environment:
     templates.filters["translated"] = _
     templates.globals.update(
         pairs=lambda values, title=str: [(value, title(value)) for value in values],
-        statuses=STATUSES,
+        retold=retold,
         _=_,
         ngettext=ngettext,
         listing=listing,

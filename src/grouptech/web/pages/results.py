@@ -93,6 +93,8 @@ def result(run: Kept, desk: AtDesk, against: str = "") -> dict[str, Any]:
                 rivals |= {
                     f"{project.key}.{one.key}": (other_desk, one) for one in project.runs(run.command)[-5:]
                 }
+    remade = next((other for other in series if other.key == dict(run.entries).get("remade")), None)
+    earlier += [f"{desk.project.key}.{remade.key}"] if remade else []
     chosen = against if against in rivals else earlier[-1] if earlier else None
     before, editor, outputs = (
         rivals.get(chosen or ""),
@@ -105,6 +107,7 @@ def result(run: Kept, desk: AtDesk, against: str = "") -> dict[str, Any]:
             desk=desk,
             run=run,
             series=series,
+            remade=remade,
             rivals=rivals,
             before=before,
             options=before and changed_options(before, (desk, run)),

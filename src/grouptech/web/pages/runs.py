@@ -69,7 +69,7 @@ def outputs_of(command: str) -> dict[str, str]:
 
 def start_run(desk: Desk, command: str, entries: Entries, again: Run | None = None) -> str:
     """The job's key. A run that is made `again` keeps its place, if its figures come out the same."""
-    entries = usable(command, entries).without("run", "job")
+    entries = usable(command, entries).without("run", "job").setting(remade=again.key if again else "")
     arguments = desk.arguments(command, entries)
     check_complete(command, arguments)
     if command in EDITORS:
@@ -80,6 +80,16 @@ def start_run(desk: Desk, command: str, entries: Entries, again: Run | None = No
     for old in [old for old, one in list(jobs.items()) if one.job.future.done()][:-_KEPT_JOBS]:
         jobs.pop(old, None)
     return key
+
+
+def cut_off(desk: Desk) -> list[str]:
+    """The commands whose last run was started, but is neither under way nor kept: the server stopped during it."""
+    jobs = {command: dict(entries).get("job") for command, entries in desk.project.forms().items()}
+    return [
+        command
+        for command, job in jobs.items()
+        if command in COMMANDS and job and job not in desk.bench.underway and not desk.project.run(job)
+    ]
 
 
 def report_of(desk: Desk, key: str, kind: str) -> bytes | None:

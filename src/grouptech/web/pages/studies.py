@@ -20,7 +20,7 @@ from grouptech.web.pages.entries import READING_OPTIONS, Entries, for_page
 from grouptech.web.pages.reading import Findings, boxes_of, findings_of, inputs_of
 from grouptech.web.pages.rendering import fragment, page
 from grouptech.web.pages.results import attachment, workbook_of
-from grouptech.web.pages.runs import outputs_of, start_run
+from grouptech.web.pages.runs import cut_off, outputs_of, start_run
 from grouptech.web.pages.taking import with_file
 from grouptech.web.workbench import Bench
 
@@ -33,7 +33,8 @@ _MOST_CASES = 2000
 
 @router.get("/")
 def home(request: Request, desk: AtDesk) -> Response:
-    return page(request, "home.html", desk=desk, latest={run.command: run for run in desk.project.runs()})
+    latest = {run.command: run for run in desk.project.runs()}
+    return page(request, "home.html", desk=desk, latest=latest, cut_off=cut_off(desk))
 
 
 @router.get("/docs")
@@ -126,6 +127,7 @@ def form(request: Request, command: Command, desk: AtDesk, run: str = "") -> Res
         desk=desk,
         command=command,
         entries=entries,
+        cut_off=cut_off(desk),
         files=inputs_of(command) and _files(desk, command, entries, None),
         main=main,
         further=[field for field in options if field not in main + advanced],

@@ -117,6 +117,7 @@ ADVANCED = {
     "method",
     "objective",
     "compare",
+    "improve",
     "residual",
     "set_aside",
     "neighbours",

@@ -36,6 +36,7 @@ async function start({ edit, again } = {}) {
   job.value = "";
   const mine = (attempt = { edit, before: attempt?.before ?? form.elements[form.dataset.edit]?.value });
   setBusy(true);
+  document.querySelector(`.cut-off:has([href^="${form.dataset.route}?"])`)?.remove();
   progress.textContent = "";
   // An edit is made far below the Run button, so its progress follows the window.
   progress.classList.toggle("floating", Boolean(edit || again));

@@ -14,6 +14,7 @@ from grouptech.core.messages import _, flag, listing
 from grouptech.shop.cell_plan import REMAINDER, SHARED
 from grouptech.shop.model import Shop
 from grouptech.shop.plans.places import special_place
+from grouptech.studies.cells.inputs.cell_names import cell_key
 
 Objective = Literal["efficacy", "flow"]
 Method = Literal["search", "roc", "weighted-roc", "single-linkage", "bond-energy"]
@@ -50,7 +51,7 @@ class Brief:
     closed: Mapping[int, str]
     """The machines of the closed cells, and their cell. The search takes them for `asked_out`."""
     size: int = 0
-    """Where no limit is asked: the one that the shop gets without pins, which pins are not to change."""
+    """Where no limit is asked: the one that the shop gets without pins, with room for the pinned machines."""
     residual: bool = False
     set_aside: bool = False
     keep: bool = False
@@ -64,6 +65,10 @@ class Brief:
     @property
     def kept_out(self) -> dict[int, int]:
         return dict.fromkeys(self.monuments, SHARED) | dict(self.asked_out)
+
+    @property
+    def all_pins(self) -> dict[int, str]:
+        return {**self.rules.pins, **self.closed}
 
     @property
     def may_share(self) -> bool:
@@ -141,12 +146,12 @@ def read_brief(
     for machine, cell in pins.items():
         if not cell:
             raise InputError(_("--pin names no cell for {machine}.", machine=machine), option="pin")
-    spelled = {cell.casefold(): cell for cell in pins.values()}
+    spelled = {cell_key(cell): cell for cell in pins.values()}
     rules = Constraints.parse(
         shop.machines,
         together=together,
         apart=apart,
-        pins={machine: spelled[cell.casefold()] for machine, cell in pins.items()},
+        pins={machine: spelled[cell_key(cell)] for machine, cell in pins.items()},
         min_size=min_machines or 1,
         max_size=max_machines,
         count=cells,
@@ -156,11 +161,11 @@ def read_brief(
     if "none" in words and (named or "auto" in words):
         raise InputError(_("--shared none cannot go with another --shared."), option="shared")
     outside = {m: place for m, cell in rules.pins.items() if (place := special_place(cell)) is not None}
-    if unknown := [cell for cell in closed if cell.casefold() not in spelled]:
+    if unknown := [cell for cell in closed if cell_key(cell) not in spelled]:
         raise InputError(
             _("--closed names {cell}, but --pin puts no machine there.", cell=unknown[0]), option="closed"
         )
-    shut = {spelled[cell.casefold()] for cell in closed}
+    shut = {spelled[cell_key(cell)] for cell in closed}
     inside = {
         m: cell
         for m, cell in rules.pins.items()

@@ -12,6 +12,7 @@ from grouptech.shop.model import Shop
 from grouptech.shop.plans.places import special_place
 from grouptech.shop.plans.reader import read_saved_plan
 from grouptech.studies.cells.inputs.brief import Brief
+from grouptech.studies.cells.inputs.cell_names import local_names
 from grouptech.studies.cells.methods.efficacy.families import Judge
 from grouptech.studies.cells.methods.layout import Layout
 from grouptech.studies.cells.methods.purchases import with_purchases
@@ -44,7 +45,8 @@ def read_edited(source: TableSource, shop: Shop, brief: Brief) -> Layout:
     plan = replace(layout.plan, shop=replace(layout.plan.shop, equipment=shop.equipment))
     places = {name: cell for cell, name in enumerate(layout.names)}
     stations = [(m, places.get(cell, special_place(cell or "") or REMAINDER)) for m, cell in bought]
-    return replace(layout, plan=with_purchases(plan, [one for one in stations if plan.copies[one]]))
+    plan = with_purchases(plan, [one for one in stations if plan.copies[one]])
+    return replace(layout, plan=plan, names=local_names(layout.names))
 
 
 def read_current(source: TableSource, shop: Shop, brief: Brief, name: str = "current") -> Layout:
@@ -57,7 +59,7 @@ def read_current(source: TableSource, shop: Shop, brief: Brief, name: str = "cur
     if brief.objective == "efficacy" and len(plan.stations.machine) == len(plan.copies) and plan.cell_count:
         best = _with_best_families(plan, brief.residual).families
         plan = replace(plan, families=np.where(saved.settled, plan.families, best))
-    if brief.keep and (broken := _broken(plan, brief)):
+    if brief.keep and (broken := broken_limits(plan, brief)):
         note(_("The current plan is kept, although it breaks {options}.", options=listing(broken)))
     return Layout(plan, saved.names, saved.new_parts)
 
@@ -70,7 +72,7 @@ def _with_best_families(plan: Plan, residual: bool) -> Plan:
     return replace(plan, families=np.where(np.isin(families, plan.places), families, REMAINDER))
 
 
-def _broken(plan: Plan, brief: Brief) -> list[str]:
+def broken_limits(plan: Plan, brief: Brief) -> list[str]:
     standing, rules = plan.copies[:, :-2] > 0, brief.rules
     checks = {
         "cells": plan.cell_count == (rules.count or plan.cell_count),

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
+from grouptech.studies.cells.inputs.cell_names import cell_key
+
 Machine = TypeVar("Machine")
 
 
@@ -13,9 +15,9 @@ def anchors(pins: Mapping[Machine, str], members: Sequence[tuple[Machine, str, i
     `members` has the machine, the cell and the number of parts served of each station. A machine that
     stands in fewer cells says more about this one, and so comes first.
     """
-    lone = {cell.casefold(): cell for cell, count in Counter(pins.values()).items() if count == 1}
+    lone = {cell_key(cell): cell for cell, count in Counter(pins.values()).items() if count == 1}
     stations, found = Counter(machine for machine, _cell, _parts in members), {}
     for machine, cell, _parts in sorted(members, key=lambda member: (stations[member[0]], -member[2])):
-        if machine not in pins and machine not in found and cell.casefold() in lone:
-            found[machine] = lone.pop(cell.casefold())
+        if machine not in pins and machine not in found and cell_key(cell) in lone:
+            found[machine] = lone.pop(cell_key(cell))
     return found

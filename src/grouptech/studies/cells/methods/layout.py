@@ -12,11 +12,8 @@ from grouptech.core.messages import _
 from grouptech.shop.cell_plan import PLACE_NAMES, REMAINDER, SHARED, Plan
 from grouptech.shop.incidence import Incidence, cross_totals, ranks, totals
 from grouptech.studies.cells.inputs.brief import Brief
+from grouptech.studies.cells.inputs.cell_names import cell_key, cell_name, local_name
 from grouptech.studies.cells.methods.line_order import line_order
-
-
-def cell_name(number: int) -> str:
-    return _("Cell {number}", number=number)
 
 
 def place_words() -> dict[str, str]:
@@ -34,10 +31,8 @@ class Layout:
     def named(cls, plan: Plan, brief: Brief) -> "Layout":
         """Cells have the names that pins give them, and otherwise numbers."""
         pinned: dict[int, str] = {}
-        groups = {
-            name: [m for m in brief.rules.pins if brief.rules.pins[m] == name]
-            for name in brief.rules.pins.values()
-        }
+        pins = brief.all_pins
+        groups = {local_name(name): [m for m in pins if pins[m] == name] for name in pins.values()}
         if groups:
             # Copies of a pinned machine may stand in other cells too, so names and cells are matched.
             from scipy.optimize import linear_sum_assignment
@@ -48,8 +43,8 @@ class Layout:
                 for group in groups.values()
             ]
             pinned = dict(zip(linear_sum_assignment(fit, maximize=True)[1].tolist(), groups, strict=False))
-        taken = {name.casefold() for name in pinned.values()}
-        free = (name for name in map(cell_name, count(1)) if name.casefold() not in taken)
+        taken = {cell_key(name) for name in pinned.values()}
+        free = (name for name in map(cell_name, count(1)) if cell_key(name) not in taken)
         return cls(plan, [pinned.get(cell) or next(free) for cell in range(plan.cell_count)])
 
     def places(self, places: Ints) -> pl.Series:

@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from grouptech.core.errors import InputError
-from grouptech.core.messages import NOTES, _, note, using
+from grouptech.core.messages import _
 from grouptech.shop.cell_plan import REMAINDER, Plan, main_places
 from grouptech.shop.model import Shop
 from grouptech.studies.cells.inputs.brief import Brief
-from grouptech.studies.cells.inputs.pins import anchors
-from grouptech.studies.cells.methods.layout import Layout, cell_name
+from grouptech.studies.cells.methods.layout import Layout
 from grouptech.studies.cells.methods.outcome import Outcome
 from grouptech.studies.cells.methods.planner import make_plan
 from grouptech.studies.cells.methods.purchases import as_bought, buy_copies, most_lacking, relieve_overloads
@@ -25,9 +24,8 @@ def propose(shop: Shop, brief: Brief) -> tuple[Layout, Outcome]:
         outcome = make_plan(replace(shop, equipment=shop.equipment._replace(copies=copies)), brief)
         plan = as_bought(outcome.plan, lacking)
     plan = buy_copies(plan, replace(brief, duplicates=brief.duplicates - len(lacking)))
-    named = replace(brief, rules=replace(brief.rules, pins={**brief.rules.pins, **brief.closed}))
     plan = _with_closed(_without_unchosen(plan), brief).busiest_first()
-    return Layout.named(plan, named), outcome
+    return Layout.named(plan, brief), outcome
 
 
 def _with_closed(plan: Plan, brief: Brief) -> Plan:
@@ -58,34 +56,3 @@ def _without_unchosen(plan: Plan) -> Plan:
     primary = choices.operations.machine[~choices.fallback & ~choices.instead]
     copies[np.setdiff1d(np.flatnonzero(plan.shop.ones.parts_served == 0), primary), REMAINDER] = 0
     return replace(plan, copies=copies)
-
-
-def anchored(brief: Brief, shop: Shop, today: Layout | None) -> Brief:
-    """A machine pinned to "Cell 2" joins that cell of the current plan, or else of the plan without pins.
-
-    That plan also sets the size of the cells, where none is asked.
-    """
-    pins = brief.rules.pins
-    if not (pins or brief.closed) or brief.keep or brief.rules.max_size == 1:
-        return brief
-    unsized = brief.objective == "flow" and not (brief.rules.max_size or brief.max_copies)
-    numbered = anchors(pins, [(-n, cell_name(n), 0) for n in range(1, shop.equipment.copies.sum() + 1)])
-    if unsized or (today is None and numbered):
-        out = {machine: place for machine, place in brief.asked_out.items() if machine not in brief.closed}
-        free = replace(brief, rules=replace(brief.rules, pins={}), asked_out=out, closed={}, duplicates=0)
-        with using(NOTES, None):
-            layout, outcome = propose(shop, free)
-        today = today or layout
-        brief = replace(brief, size=(outcome.limit or 0) if unsized and not outcome.remedies else 0)
-    if today is None:
-        return brief
-    taken = {*brief.kept_out, *(brief.split or ())}
-    members = [
-        (machine, today.names[cell], parts)
-        for machine, cell, parts in np.column_stack([*today.plan.stations[:2], today.parts_served]).tolist()
-        if cell >= 0 and machine not in taken and not brief.constrained[machine]
-    ]
-    found = anchors(pins, members)
-    for machine, cell in found.items():
-        note(_("{cell} is taken to be the cell of {machine}.", cell=cell, machine=shop.machines[machine]))
-    return replace(brief, rules=replace(brief.rules, pins={**pins, **found}))

@@ -122,18 +122,17 @@ def _without_cells(plan: Plan, outcome: Outcome, tables: dict[str, pl.DataFrame]
 def _on_families(outcome: Outcome) -> str:
     if (found := outcome.structure) is None or (outcome.remedies and found.is_weak):
         return ""
+    # Only the gap: the two shares leave out pins and shared machines, and would pass for the plan's own.
     text = (
         _(
-            "The routes are little tidier than chance: cells keep {kept:.0%} of the moves between their machines, "
-            "and would keep {chance:.0%} if parts went to machines at random."
+            "The routes are little tidier than chance: cells do only {points:.0f} points better than on random routes."
         )
         if found.is_weak
         else _(
-            "Cells keep {kept:.0%} of the moves between their machines. "
-            "If parts went to machines at random, the best cells would keep {chance:.0%}."
+            "The routes form real families: the best cells do {points:.0f} points better than on random routes."
         )
     )
-    return text.format(kept=found.kept, chance=found.shuffled)
+    return text.format(points=100 * max(found.kept - found.shuffled, 0))
 
 
 def _on_size(plan: Plan, outcome: Outcome, scores: Scores) -> str:

@@ -8,8 +8,9 @@ import polars as pl
 from grouptech.core.arrays import Ints
 from grouptech.shop.cell_plan import Plan
 from grouptech.shop.incidence import spans_of, totals
+from grouptech.studies.cells.inputs.cell_names import cell_name
 from grouptech.studies.cells.methods.comparison import summary
-from grouptech.studies.cells.methods.layout import Layout, cell_name
+from grouptech.studies.cells.methods.layout import Layout
 from grouptech.studies.cells.methods.outcome import Outcome, Trial
 from grouptech.studies.cells.methods.scores import by_cell, loads, needed
 

@@ -9,6 +9,7 @@ import polars as pl
 from grouptech.core.messages import _, listing
 from grouptech.core.options import names, pairs
 from grouptech.report import Result
+from grouptech.studies.cells.inputs.cell_names import cell_name, local_name
 from grouptech.studies.cells.inputs.pins import anchors
 from grouptech.web.pages.desk import Desk
 from grouptech.web.pages.editors.editor import Editor, table_of
@@ -52,14 +53,14 @@ class Board(Editor):
     def view(self, desk: Desk, run: Run) -> View | None:
         if not (stations := _stations(desk, run)):
             return None
-        used = dict.fromkeys(station.cell for station in stations)
-        fresh = next(name for number in count(1) if (name := _("Cell {number}", number=number)) not in used)
+        used = {station.cell: local_name(station.cell) for station in stations}
+        fresh = next(name for name in map(cell_name, count(1)) if name not in used.values())
         special = {"shared": _("Shared by all cells"), fresh: _("A new cell")}
         special |= {"unassigned": _("In no cell")} if "unassigned" in used else {}
-        return View(stations, {cell: cell for cell in used if cell not in special} | special)
+        return View(stations, {cell: title for cell, title in used.items() if cell not in special} | special)
 
     def applied(self, desk: Desk, run: Run | None, entries: Entries, controls: Entries) -> Entries:
-        """After a move, the study scores the board as it is. A search keeps only the pins."""
+        """After a move, the study scores the board as it is. A search keeps the pins, and has to beat the edit."""
         stations = [
             one._replace(cell=controls.get(f"edit_{one.row}", one.cell)) for one in _stations(desk, run)
         ]
@@ -69,14 +70,18 @@ class Board(Editor):
                 if (table := table_of(desk, run, name)) is not None:
                     sheets[title] = table
             entries = self.with_edit(desk, entries, _("board"), sheets)
-        entries = entries.without("board_rule", "board_closed")
-        return (
-            entries if self.input in entries else entries.plus(_rules(stations, entries.getlist("board_pin")))
-        )
+        entries = entries.without("board_rule", "board_closed", "board_own")
+        if self.input in entries or not (run and (rules := _rules(stations, entries.getlist("board_pin")))):
+            return entries
+        before, files = Entries(run.entries), desk.project.files()
+        own = before.get(self.input) or before.get("board_own", "")
+        return entries.plus(rules).setting(board_own=own if own in files else "")
 
     def arguments(self, desk: Desk, arguments: dict[str, Any], entries: Entries) -> dict[str, Any]:
         if "board_rule" not in entries:
             return arguments
+        if "board_own" in entries:
+            arguments = arguments | {"plan": desk.path(entries["board_own"], self.input), "improve": True}
         return arguments | {
             "pin": pairs(arguments.get("pin"), "pin") | pairs(entries.getlist("board_rule"), "pin"),
             "closed": [*names(arguments.get("closed")), *entries.getlist("board_closed")],
@@ -127,5 +132,5 @@ def _rules(stations: list[Station], pinned: list[str]) -> list[tuple[str, str]]:
 def _cells_by_machine(desk: Desk, run: Run) -> dict[str, str]:
     cells, words = defaultdict(list), {"shared": _("Shared by all cells"), "unassigned": _("In no cell")}
     for station in _stations(desk, run):
-        cells[station.machine].append(words.get(station.cell, station.cell))
+        cells[station.machine].append(words.get(station.cell, local_name(station.cell)))
     return {name: listing(sorted(own)) for name, own in cells.items()}

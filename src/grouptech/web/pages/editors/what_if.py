@@ -1,20 +1,22 @@
 """The forecast's late list, with a form for trying changes on it."""
 
 import hashlib
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import polars as pl
 
-from grouptech.core.messages import LANGUAGE, N_, _
+from grouptech.core.messages import LANGUAGE, N_, Language, _, catalogue
 from grouptech.report import Result
 from grouptech.report.values import shown
 from grouptech.web.pages.desk import Desk
 from grouptech.web.pages.editors.editor import Editor, table_of
 from grouptech.web.pages.entries import Entries
+from grouptech.web.pages.retelling import retold
 from grouptech.web.projects.records import Figure, Run
 
 _MOST_LATE, _MOST_REMEDIES, _MOST_NAMES = 100, 5, 5000
 _COLUMNS = ("scenario", "action", "order", "resource", "start", "end")
+_MINE = N_("My changes")
 
 
 class Action(NamedTuple):
@@ -88,10 +90,10 @@ class WhatIf(Editor):
             return None
         changes = self._changes(desk, run)
         return View(
-            late,
-            [row["name"] for row in rows("remedies")[:_MOST_REMEDIES]],
-            rows("scenarios"),
-            changes,
+            [row | {"outlook": retold(row["outlook"], run.language)} for row in late],
+            [retold(row["name"], run.language) for row in rows("remedies")[:_MOST_REMEDIES]],
+            [row | {"name": _local(row["name"])} for row in rows("scenarios")],
+            [change | {"text": _described(change)} for change in changes],
             self.input in dict(run.entries) and not changes,
             [row["order"] for row in rows("orders")],
             [row["machine"] for row in rows("machines")],
@@ -99,11 +101,13 @@ class WhatIf(Editor):
 
     def applied(self, desk: Desk, run: Run | None, entries: Entries, controls: Entries) -> Entries:
         verb, _space, what = controls.get("edit", "").partition(" ")
-        if not (run and verb):
+        # A run in another language gets the same changes under that language's name for them.
+        same = run and self.input in entries and entries[self.input] == dict(run.entries).get(self.input)
+        if not (run and (verb or (same and run.language != LANGUAGE.get() and self._changes(desk, run)))):
             return entries
         changes, scenario = (
             self._changes(desk, run),
-            {"scenario": controls.get("edit_scenario", _("My changes"))},
+            {"scenario": controls.get("edit_scenario", _(_MINE))},
         )
         if verb == "drop":
             changes = [change for number, change in enumerate(changes) if str(number) != what]
@@ -113,7 +117,7 @@ class WhatIf(Editor):
             changes += [
                 row | scenario for number, row in enumerate(remedies.to_dicts()) if str(number) == what
             ]
-        else:
+        elif verb:
             changes.append({name: " ".join(controls.getlist(f"edit_{name}")) for name in _COLUMNS} | scenario)
         if not changes:
             return entries.without_file(self.input)
@@ -137,10 +141,7 @@ class WhatIf(Editor):
         return [Figure(key="tried", title=title, text=f"{n:,}", number=n, format="plain") for n in counts]
 
     def changes(self, before: tuple[Desk, Run], after: tuple[Desk, Run]) -> list[tuple[str, str, str]]:
-        old, new = (
-            {row["name"]: "; ".join(row["changes"]) for row in view.scenarios} if view else {}
-            for view in (self.view(*before), self.view(*after))
-        )
+        old, new = (_by_scenario(self._changes(*side)) for side in (before, after))
         texts = [(name, old.get(name, _("none")), new.get(name, _("none"))) for name in old | new]
         return [text for text in texts if text[1] != text[2]]
 
@@ -149,6 +150,25 @@ class WhatIf(Editor):
         file = desk.project.files().get(dict(run.entries).get(self.input, ""))
         if not file or file.listed:
             return []
-        return pl.read_excel(
-            desk.project.content(file.key), infer_schema_length=0, drop_empty_cols=False
-        ).to_dicts()
+        table = pl.read_excel(desk.project.content(file.key), infer_schema_length=0, drop_empty_cols=False)
+        return [row | {"scenario": _local(row["scenario"])} for row in table.to_dicts()]
+
+
+def _local(scenario: str) -> str:
+    """The name that the page proposed follows the page's language."""
+    proposed = {catalogue(language).gettext(_MINE) for language in get_args(Language)}
+    return _(_MINE) if scenario in proposed else scenario
+
+
+def _described(change: dict[str, Any]) -> str:
+    action, start, end = ACTIONS.get(change["action"]), change["start"], change["end"]
+    period = (start or end) and f"{start or '…':.16} – {end or '…':.16}"
+    words = [_(action.title) if action else change["action"], change["order"], change["resource"], period]
+    return " · ".join(filter(None, words))
+
+
+def _by_scenario(changes: list[dict[str, Any]]) -> dict[str, str]:
+    return {
+        name: "; ".join(_described(change) for change in changes if change["scenario"] == name)
+        for name in dict.fromkeys(change["scenario"] for change in changes)
+    }
