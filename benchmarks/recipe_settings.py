@@ -121,17 +121,18 @@ def compared(name, table, setting, tolerance, repeats, groups=None):
     )
 
 
-@benchmark
+@benchmark(slow=True)
 def within_tolerance():
     """Recipe settings: new recipes within tolerance
 
     The share of unseen recipes whose setting is within tolerance of the value given; a recipe that gets none is a
-    miss. Real tables are cut into five parts, each unseen in turn, twice over. Planted ones have 300 known and 2,000
-    new recipes, twice over, and obvious groups that are not those of the setting. scikit-learn's tree chooses its size
-    and criterion by cross-validation on the same score. Tables like these were used in developing the method.
+    miss. Real tables are cut into five parts, each unseen in turn, twice over; for the mash, where the gap is
+    small, ten times. Planted ones have 300 known and 2,000 new recipes, twice over, and obvious groups that
+    are not those of the setting. scikit-learn's tree chooses its size and criterion by cross-validation on the same
+    score. Tables like these were used in developing the method.
     """
     yield compared("beer, fermentation ±1 °C", beer(), "fermentation_temp_c", 1, 2)
-    yield compared("beer, mash ±1 °C", beer(), "mash_temp_c", 1, 2)
+    yield compared("beer, mash ±1 °C", beer(), "mash_temp_c", 1, 10)
     yield compared("tablets, compression force ±1", tablets("main_CompForce mean"), "setting", 1, 2)
     for kind in ("step", "two columns", "slope", "two slopes", "noisy", "noise"):
         tables = [planted_settings(kind, 2300, seed) for seed in (21, 22)]
