@@ -25,7 +25,7 @@ class Item(NamedTuple):
     """A smaller amount is most likely in thousands."""
 
 
-_ONCE, _YEARLY = N_("once"), N_("a year")
+_ONCE, _YEARLY = N_("once"), N_("per year")
 ITEMS = {
     "move_cost": Item(
         N_("Relocation of one machine"), "money", N_("per machine"), 5000, 5000, adds_up=True, least=100
