@@ -10,6 +10,7 @@ from grouptech.core.catalogue import COMMANDS
 from grouptech.core.messages import LANGUAGE, SPELLING, _, using
 from grouptech.report.role_titles import role_title
 from grouptech.web.fields import offered_fields, route_of
+from grouptech.web.pages.retelling import retold
 from grouptech.web.pages.spelling import spelling_for
 from grouptech.web.pages.wording import with_keyword
 from scripts.update_catalogue import CATALOGUES, area_of, read_catalogue
@@ -126,6 +127,13 @@ def test_every_role_has_a_chinese_title():
     tables = [field.option.columns for command in COMMANDS for field in offered_fields(command).values()]
     with using(LANGUAGE, "zh"):
         assert english(role_title(role) for table in tables if table for role in table.roles) == []
+
+
+@pytest.mark.parametrize(
+    ("stored", "shown"), [("单元", "Cells"), ("加急 锯床", "Expedite 锯床"), ("无人写过的话", "无人写过的话")]
+)
+def test_a_runs_words_are_retold_in_the_pages_language_and_its_names_are_not(stored, shown):
+    assert retold(stored, "zh") == shown
 
 
 def test_a_keyword_is_typed_as_the_chinese_page_names_it(start_server, routings):

@@ -41,4 +41,5 @@ def _messages(language: Language) -> list[tuple[str, list[tuple[str, str | None]
         for message, text in texts.items()
         if re.search(r"\w", re.sub(r"\{.*?\}", "", text)) and text.count("{") == text.count("}") <= 4
     ]
-    return sorted(messages, key=lambda entry: -sum(len(words) for words, _name in entry[1]))
+    # Chinese has one word for "Cell" and "Cells", and a figure's title is the plural.
+    return sorted(messages, key=lambda entry: (-sum(len(words) for words, _name in entry[1]), -len(entry[0])))

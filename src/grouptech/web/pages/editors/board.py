@@ -9,7 +9,7 @@ import polars as pl
 from grouptech.core.messages import _, listing
 from grouptech.core.options import names, pairs
 from grouptech.report import Result
-from grouptech.studies.cells.inputs.cell_names import cell_name, local_name
+from grouptech.studies.cells.inputs.cell_names import cell_name, local_name, local_names
 from grouptech.studies.cells.inputs.pins import anchors
 from grouptech.web.pages.desk import Desk
 from grouptech.web.pages.editors.editor import Editor, table_of
@@ -53,7 +53,8 @@ class Board(Editor):
     def view(self, desk: Desk, run: Run) -> View | None:
         if not (stations := _stations(desk, run)):
             return None
-        used = {station.cell: local_name(station.cell) for station in stations}
+        cells = list(dict.fromkeys(station.cell for station in stations))
+        used = dict(zip(cells, local_names(cells), strict=True))
         fresh = next(name for name in map(cell_name, count(1)) if name not in used.values())
         special = {"shared": _("Shared by all cells"), fresh: _("A new cell")}
         special |= {"unassigned": _("In no cell")} if "unassigned" in used else {}
