@@ -54,7 +54,7 @@ def assumptions_of(
     found: dict[str, list[_Entry]] = {}
     questions: list[InputError] = []
     for group in (sheet, options):
-        entries = []
+        entries: list[_Entry] = []
         for line in group:
             try:
                 entries += filter(None, [_entry(line, said, multiples)])
