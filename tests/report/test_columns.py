@@ -25,7 +25,7 @@ def test_paper_goes_to_the_text_and_not_to_empty_or_technical_columns():
     table = Table(result_of(step=[10], text=["Fit the cover. " * 12], empty=[None], index=[0.5]), "rows")
     step, text, empty, index = map(table.percent, table.columns)
     assert (empty, index) == (0, 0)
-    assert table.not_printed.startswith("Not printed: Index. The whole table is in the Excel workbook")
+    assert table.not_printed.startswith("1 column of detail is not printed. The whole table is in")
     assert 0 < step < 10 < 90 < text
 
 

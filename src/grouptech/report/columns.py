@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from rich.cells import cell_len
 
-from grouptech.core.messages import _, listing, sentences
+from grouptech.core.messages import _, listing, ngettext, sentences
 from grouptech.report.content import Content, Label
 from grouptech.report.values import shortened, shown
 
@@ -112,14 +112,18 @@ class Table:
     @property
     def not_printed(self) -> str:
         lost = [column.label.title for column in self._worth_printing() if not column.on_paper] + self._beyond
-        detail = [
-            column.label.title for column in self.columns if column.label.technical and any(column.cells)
-        ]
+        # Their titles are no shop words, so they are only counted.
+        detail = sum(column.label.technical and any(column.cells) for column in self.columns)
         rows = _("The first {shown:,} of {count:,} rows.", shown=self.printed_rows, count=self.height)
         left = sentences(
             rows * (self.printed_rows < self.height),
             _("No room for: {columns}.", columns=listing(lost, 4)) * bool(lost),
-            _("Not printed: {columns}.", columns=listing(detail, 4)) * bool(detail),
+            ngettext(
+                "{count} column of detail is not printed.",
+                "{count} columns of detail are not printed.",
+                detail,
+            )
+            * bool(detail),
         )
         return left and sentences(
             left, _('The whole table is in the Excel workbook, under "{title}".', title=self.label.title)
