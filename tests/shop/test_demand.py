@@ -117,3 +117,9 @@ def test_a_column_with_three_decimals_tells_what_the_other_mark_means(quantities
 )
 def test_thousands_are_multiplied_out(quantities, text):
     assert quantities(text) == [25_000]
+
+
+def test_a_demand_with_spaces_that_do_not_break_is_asked_about(written):
+    rows = "".join(f"//P{n},{name},{n}\u00a0200" for n in range(1, 9) for name in ("Saw", "Mill"))
+    with pytest.raises(InputError, match="which column holds the demand"):
+        form_cells(written(f"Part,Machine,Tiratura{rows}"))

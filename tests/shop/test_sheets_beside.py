@@ -7,6 +7,7 @@ import pytest
 
 import grouptech as gt
 from grouptech.examples.workbook import save_workbook
+from grouptech.shop.event_log import read_event_log
 
 ROUTINGS = pl.DataFrame(
     [(part, step, name) for part in "ABC" for step, name in enumerate(["Saw", "Mill"], 1)],
@@ -75,3 +76,28 @@ def test_a_name_that_several_codes_share_is_not_taken_for_the_part(kinds, asked)
     ]
     table = pl.DataFrame(rows, ["品目コード", "品名", "工程順", "設備コード"], orient="row")
     assert bool(gt.inspect_inputs("cells", table).questions) == asked
+
+
+def test_a_list_of_machines_is_not_taken_for_the_routings(book):
+    parts = pl.DataFrame({"图号": ["J1", "J2"], "工艺路线": ["锯床—普车—外圆磨", "锯床—普车"]})
+    machines = {"设备名称": ["锯床", "普车", "外圆磨"], "型号": ["G40", "CA61", "M14"], "台数": [1, 2, 1]}
+    assert gt.form_cells(book(parts, 设备=machines)).metrics["moves"] == 3
+
+
+def test_sales_in_pieces_are_asked_about_as_demand(book):
+    with pytest.raises(gt.InputError, match="Should it be used"):
+        gt.form_cells(book(ROUTINGS, Items={"Routing No.": [*"ABC"], "Sales (Qty.)": [10, 20, 40]}))
+
+
+@pytest.mark.parametrize(("listed", "status"), [(["Mill", "Pack"], "finished"), (["Mill"], None)])
+def test_an_order_with_nothing_left_is_finished_where_whole_routings_are_listed(listed, status):
+    done = {f"W{n}": ["Saw", "Mill", "Pack"] for n in range(5)} | {"Short": ["Saw", "Mill"]}
+    done |= {f"O{n}": ["Saw"] for n in range(3)}
+    rows = [
+        (order, "P", name, START + timedelta(days=day, hours=step), "Finished")
+        for day, (order, names) in enumerate(done.items())
+        for step, name in enumerate(names)
+    ]
+    rows += [(f"O{n}", "P", name, None, "Planned") for n in range(3) for name in listed]
+    log = read_event_log(pl.DataFrame(rows, ["Order", "Part", "Operation", "End", "Status"], orient="row"))
+    assert log.frame.filter(order="Short")["status"][0] == status

@@ -70,10 +70,10 @@ def require_no_unread_demand(routings: Routings) -> None:
     if "quantity" in chosen_headers(DEMAND, sheet.input) or rows["part"].n_unique() < _ENOUGH_PARTS:
         return
     for header in (h for h in sheet.headers if h not in sheet.account.read and not _NO_DEMAND.search(h)):
-        if not all(re.fullmatch(r"[1-9][\d.,' ]*|0", cell) for cell in sheet.sample(header)):
+        if not all(re.fullmatch(r"[1-9][\d.,'\s]*|0", cell) for cell in sheet.sample(header)):
             continue
         # Whichever mark it is, three digits after it are no reason to stop for a column that may play no part.
-        whole = sheet.text(header).str.replace_all(r"[.,' ](\d{3})\b", "$1")
+        whole = sheet.text(header).str.replace_all(r"[.,'\s](\d{3})\b", "$1")
         numbers = whole.cast(pl.Int64, strict=False)[sheet.rows.search_sorted(rows["row"])]
         each = rows.select("part", number=numbers).drop_nulls().unique()
         number = pl.col("number")

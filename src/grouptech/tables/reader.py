@@ -181,6 +181,9 @@ def _fitting(candidates: list[Sheet], columns: Columns, name: str) -> list[Sheet
     candidates = [sheet for sheet in candidates if _size(sheet)]
     by_role = any(role.required for role in columns.roles.values())
     fitting = [sheet for sheet in candidates if by_role and sheet.has(columns)]
+    if fitting and columns.other_shape and all(_is_list(sheet, columns) for sheet in fitting):
+        others = [sheet for sheet in candidates if not sheet.has(columns) and columns.other_shape(sheet)]
+        fitting = others or fitting
     if not fitting and (columns.other_shape or not by_role):
         fitting = [sheet for sheet in candidates if not columns.other_shape or columns.other_shape(sheet)]
         # With no roles to go by, a cover page is known by being small beside the data.
@@ -193,6 +196,13 @@ def _fitting(candidates: list[Sheet], columns: Columns, name: str) -> list[Sheet
     title = Role(name, columns.sheet_names)
     named = [sheet for sheet in fitting if title.rank(sheet.origin.sheet or "") is not None]
     return named or [sheet for sheet in fitting if not _in_use(sheet)] or fitting
+
+
+def _is_list(sheet: Sheet, columns: Columns) -> bool:
+    """A list of machines has a "Model" that might be a part, but only under a weak header, and once each."""
+    role = next(iter(columns.roles.values()))
+    headers = sheet.matches(columns).get(role.name, ())
+    return bool(headers) and all(role.rank(h) and sheet.frame[h].is_unique().all() for h in headers)
 
 
 def _size(sheet: Sheet) -> int:

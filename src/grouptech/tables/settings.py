@@ -54,7 +54,9 @@ class Reading:
             for grid in grids
             if grid.origin.sheet and grid.origin not in read and grid.cells.height > 1 and not grid.hidden
         ]
-        records = [account.to_dict() | {"unread_sheets": []} for account in self.inputs.values()]
+        records: list[dict[str, Any]] = [
+            account.to_dict() | {"unread_sheets": []} for account in self.inputs.values()
+        ]
         for first in records[:1]:
             first["unread_sheets"] = [*dict.fromkeys(o.sheet for o in unread if o.file == first["file"])]
         return records

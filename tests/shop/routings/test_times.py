@@ -2,6 +2,7 @@ import pytest
 
 import grouptech as gt
 from grouptech import InputError
+from grouptech.shop.routings.reader import read_routings
 
 
 def test_days_are_not_hours(cases):
@@ -139,3 +140,8 @@ def test_fractions_beside_a_demand_may_be_times_in_any_language(read):
     with pytest.raises(InputError, match="time=Aika"):
         read(rows.format("Demand"))
     assert "time" not in read(rows.format("Length")).frame
+
+
+def test_times_that_follow_their_operations_under_one_header(written):
+    rows = "Part,Op 1,C/T (sec),Op 2,C/T (sec)//A,Saw,360,Mill,720//B,Saw,1800,Drill,3600"
+    assert read_routings(written(rows)).frame["time"].to_list() == pytest.approx([0.1, 0.2, 0.5, 1])

@@ -135,8 +135,9 @@ def _by_operation(table: Table, states: pl.Series) -> Table:
     frame = frame.with_columns(
         ends=(finished.all() & (_BEGUN.max() == _BEGUN)).over("order").fill_null(False)
     )
-    # Without parts, one order's last operation is often another's second.
-    if "part" in table or frame["order"].filter(frame["to_come"]).n_unique() < _FEWEST_ORDERS:
+    # A log that lists whole routings is believed. Without parts, one order's last operation is often another's second.
+    waiting = frame["order"].filter(frame["to_come"])
+    if waiting.n_unique() < _FEWEST_ORDERS or ("part" in table and waiting.is_unique().all()):
         usual = pl.col("ends").filter(finished).mean() > 0.5
         frame = frame.with_columns(pl.col("ends") & usual.over("operation", *{"part"} & {*frame.columns}))
     status = (

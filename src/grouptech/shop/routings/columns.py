@@ -107,13 +107,20 @@ def _counts_pieces(sheet: Sheet, header: str) -> bool:
     return key not in ("lot", "batch", "container") or _is_numeric(sheet, header)
 
 
+def _is_money(_sheet: Sheet, header: str) -> bool:
+    """A header such as "Sales (Qty.)" counts pieces."""
+    return not re.search(r"(?i)\b(?:qty|quantity|pcs|pieces|units)\b", header)
+
+
 LOT_SIZE = _amount(
     "lot_size",
     "batch size, lot qty, lot quantity, batch qty, losgröße, 批量, 生产批量, "
     "standard order quantity, std lot size, standard lot size, eoq",
     "lot, batch",
 ).but(fits=_counts_pieces)
-REVENUE = _amount("revenue", "annual revenue, sales, annual sales, turnover, umsatz, 销售额, 收入, 年销售额")
+REVENUE = _amount(
+    "revenue", "annual revenue, sales, annual sales, turnover, umsatz, 销售额, 收入, 年销售额"
+).but(fits=_is_money)
 CONTAINER = _amount(
     "container",
     "pieces per container, pcs per container, parts per container, qty per container, container size, "
@@ -129,7 +136,7 @@ _QUANTITY = QUANTITY.optional(
     r"|transfer|overlap|send|split|comp|good|done|cost|price|value|unit of|uom"
     r"|mach|resource|operator|crew|labou?r|tool|material|rate"
     r"|ausschuss|los|bestand|einheit|人|设备|库存|报废|完[工成]|批|单位))"
-    r".*(?:qty|quantity|demand|usage|besoin|fabbisogno|annual vol|menge|stückzahl|bedarf|数量|产量|需求量"
+    r".*(?:qty|\bqt[eé]\b|quantit|cantidad|demand|usage|besoin|fabbisogno|annual vol|menge|stückzahl|bedarf|数量|产量|需求量"
     r"|(?:stück|stk|pcs|pieces|units|parts|件)\W*(?:(?:per|pro|je|im|a) )?(?:year|yr|annum|p\.?a\b|jahr|month|monat|[年月]))"
 )
 PART_FACTS = (PeriodRole.like(_QUANTITY), LOT_SIZE, REVENUE, CONTAINER)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 import polars as pl
 
@@ -11,7 +12,7 @@ from grouptech.shop.routings.matrix import holds_marks
 from grouptech.tables.grid import unique_headers
 from grouptech.tables.roles import Columns, header_key
 from grouptech.tables.sheet import Sheet
-from grouptech.tables.values.units import words_of
+from grouptech.tables.values.units import time_unit_in, words_of
 
 _OPERATION = r"(?:op|oper|operation|step|seq|process|ag|arbeitsgang|vorgang|schritt|工序|工步|步骤|第)"
 _STATION = r"(?:machine|workcenter|wc|maschine|设备|机床|工作中心)"
@@ -98,13 +99,17 @@ def _numbered_names(sheet: Sheet) -> dict[int, str]:
 
 def unpivot_operations(sheet: Sheet, columns: dict[int, str]) -> tuple[pl.DataFrame, str | None]:
     """`position, step, machine` and, from headers such as `Time 1`, `time` with one of those headers."""
-    times = {
-        int(number[0]): header
+    timed = [
+        header
         for header in sheet.headers
-        if re.search(_TIME, words_of(header))
+        if (re.search(_TIME, words_of(header)) or time_unit_in(header))
         and not re.search(r"(?i)set|rüst|准备|labou?r", header)
-        and (number := re.search(r"\d{1,6}", _in_digits(header)))
-    }
+    ]
+    # Each time may stand right after its operation, all under one header.
+    after = dict(pairwise(sheet.headers))
+    times = {step: after[header] for step, header in columns.items() if after.get(header) in timed}
+    if len(times) < len(columns):
+        times = {int(found[0]): h for h in timed if (found := re.search(r"\d{1,6}", _in_digits(h)))}
     sheet.mark_read(*columns.values(), *(times[step] for step in columns if step in times))
     steps = [
         pl.DataFrame({"machine": sheet.text(header)})

@@ -15,6 +15,10 @@ _STATISTIC = re.compile(
     rf"(?i)(?:{TOTAL}|sum|average|avg|mean|median|count|st(?:andar)?d\.? ?dev(?:iation)?|mittelwert|durchschnitt"
     r"|平均[值数]?|均值|中位数|标准差|(?P<extreme>(?:min|max)(?:imum)?|最[大小高低]值?))\W*"
 )
+_SIGNATURE = re.compile(
+    r"(?i)(?:(?:prepared|drawn|checked|reviewed|approved)(?: by)?|erstellt|geprüft|freigegeben"
+    r"|(?:编制|制表|设计|校对|审核|会签|批准)人?)\W*"
+)
 _LABELLED = re.compile(r"(?:[^\d:：]{1,30}[:：]|\S{1,3} ?= ?[^\W\d]).*", re.DOTALL)
 
 
@@ -43,13 +47,20 @@ def foot(body: pl.DataFrame, rows: pl.Series, header: Row) -> range:
         # Words in a column of numbers, or none where every row has its name, break the table's pattern.
         breaks = is_valued(columns[0]) if row[0] else None not in columns[0]
         after_gap = rows[place] - rows[place - 1] > 1 and breaks
-        if _is_statistic(body, place, row, header, follows=start is not None) or (
-            sparse
-            and (
-                start is not None
-                or after_gap
-                or re.fullmatch(r"\W{3,}", "".join(filled))
-                or all(_LABELLED.fullmatch(c) or b.endswith((":", "：")) for b, c in pairwise(["", *filled]))
+        is_signed = sum(bool(_SIGNATURE.fullmatch(cell)) for cell in filled) > 1 and not _has_values(row)
+        if (
+            is_signed
+            or _is_statistic(body, place, row, header, follows=start is not None)
+            or (
+                sparse
+                and (
+                    start is not None
+                    or after_gap
+                    or re.fullmatch(r"\W{3,}", "".join(filled))
+                    or all(
+                        _LABELLED.fullmatch(c) or b.endswith((":", "：")) for b, c in pairwise(["", *filled])
+                    )
+                )
             )
         ):
             start = place if start is None else start

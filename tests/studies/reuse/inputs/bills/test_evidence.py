@@ -284,3 +284,13 @@ def test_a_packed_line_of_teamcenter_is_its_item(added):
         "2,004104/A;1-Bolt x 8,8\n1,004104/A;1-Bolt x 6,6"
     )
     assert added(rows).bills == {"004100": {"004101": 1, "004104": 14}}
+
+
+def test_dotted_levels_are_known_under_any_header(added):
+    rows = "Tiefe,Part,Qty\n.1,A100,2\n..2,B200,3\n.1,C300,1"
+    assert added(rows).bills == {"CART": {"A100": 2, "B200": 6, "C300": 1}}
+
+
+def test_a_row_of_signatures_is_no_line(added):
+    rows = "序号,代号,名称,数量,材料\n" + "".join(f"{n},JS-0{n},箱体{n},1,钢\n" for n in (1, 2, 3))
+    assert len(added(rows + "编制,张工,审核,,批准").bills["CART"]) == 3

@@ -50,6 +50,10 @@ def is_outline(cells: Sequence[str]) -> bool:
     )
 
 
+def are_dotted_levels(cells: Sequence[str]) -> bool:
+    return mostly(r"0|\.+\d{1,2}", cells) and any(cell.startswith("..") for cell in cells)
+
+
 def are_codes(cells: Sequence[str]) -> bool:
     """Whether cells are like part numbers, and unlike the consecutive keys that a database gives its rows."""
     # No key has leading zeros, or comes twice.

@@ -206,7 +206,11 @@ def _names_symbols(casting: Casting, header: str) -> bool:
 
 
 def _find_outline(casting: Casting) -> None:
-    """Numbers such as 2.1.4 give the levels under any header."""
+    """Levels such as ..2, and numbers such as 2.1.4, are known under any header."""
+    for header in casting.spare if casting.is_open("level") else ():
+        if cells.are_dotted_levels(casting.sample(header)):
+            casting.assign(level=header)
+            return
     if casting.is_open("level", "position"):
         for header in [header for header in casting.spare if cells.is_outline(casting.sample(header))][:1]:
             casting.assign(position=header)
