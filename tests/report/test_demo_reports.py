@@ -20,9 +20,9 @@ A4_INSIDE_MARGINS = {"width": 703, "height": 1031}
 JARGON = re.compile(
     r"one more copy|shuffled|hazard|held-out|itemset|modularity|jaccard|\bbus(?:es)?\b|\blift\b", re.I
 )
-# Names of programs, file endings, flags and units are the same in Chinese.
+# Names of programs, file endings, flags, units and keys are the same in Chinese.
 NOT_ENGLISH = re.compile(
-    r"[\w-]*\.(xlsx|csv|docx|html|db)|--[a-z-]+|grouptech|Excel|Word|ERP|utf-8|[0-9a-f]+(-[0-9a-f]{4})+|\b(km|ID)\b",
+    r"[\w-]*\.(xlsx|csv|docx|html|db)|--[a-z-]+|grouptech|Excel|Word|ERP|utf-8|\b[0-9a-f]{8}(-[0-9a-f]{4})*\b|\b(km|ID)\b",
     re.A,
 )
 FAULTS = """() => {
