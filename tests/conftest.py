@@ -40,7 +40,10 @@ def demo(tmp_path, tmp_path_factory, capsys):
         kept = store / f"demo-{study}-{language}"
         if not kept.exists():
             folder = tmp_path_factory.mktemp("writing")
-            with chdir(folder):
+            with chdir(folder), pytest.MonkeyPatch.context() as patch:
+                if language != "en":
+                    # No guide quotes these figures, so a short simulation will do.
+                    patch.setattr("grouptech.studies.simulate.methods.experiment._BUDGET", 2e6)
                 assert run(["demo", study, "--folder", ".", "--lang", language]) == 0
             (folder / "printed.txt").write_text(capsys.readouterr().out, encoding="utf-8")
             # Another worker may have been quicker.

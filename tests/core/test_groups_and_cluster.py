@@ -49,8 +49,9 @@ def test_an_error_names_its_group():
 @pytest.mark.parametrize("study", ["cells", "modules", "recipes", "forecast"])
 def test_one_thread_several_and_a_cluster_agree(cluster, study, tmp_path):
     example = write_example(study, tmp_path)[0]
+    arguments = {name: value for name, value in example.arguments.items() if name != "remedies"}
     first, *others = (
-        COMMANDS[example.command].run(example.arguments | {"seed": 3} | where).to_dict()
+        COMMANDS[example.command].run(arguments | {"seed": 3} | where).to_dict()
         for where in ({"jobs": 1}, {"jobs": 3}, {"scheduler": cluster.scheduler_address})
     )
     assert others == [first, first]

@@ -265,9 +265,10 @@ def test_oversized_workbooks_are_refused(read, monkeypatch):
     stream = io.BytesIO()
     with xlsxwriter.Workbook(stream) as book:
         sheet = book.add_worksheet()
-        for place in range(11_000):
+        for place in range(1100):
             sheet.write(place, place, 1)
-    with pytest.raises(InputError, match="spans 11,000 rows and 11,000 columns"):
+    monkeypatch.setattr("grouptech.tables.formats.limits.MAX_CELLS", 10**6)
+    with pytest.raises(InputError, match="spans 1,100 rows and 1,100 columns"):
         read(stream.getvalue())
     monkeypatch.setattr("grouptech.tables.formats.xlsx.MAX_UNPACKED_BYTES", 10**6)
     stream = io.BytesIO(workbook(A=ROWS))
