@@ -35,6 +35,7 @@ def test_an_error_comes_in_the_language_of_its_call():
         gt.form_cells("absent.csv")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("study", get_args(Study))
 def test_the_demo_runs_in_chinese(study, demo):
     headlines = [line for line in demo(study, "zh").splitlines() if re.match(r"  [^$]", line)]

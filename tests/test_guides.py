@@ -9,6 +9,7 @@ import pytest
 from grouptech.cli import run
 
 ROOT = Path(__file__).resolve().parents[1]
+QUICK = {"cells", "modules", "recipes", "reuse"}
 DEMOS = {
     "cells": "cells",
     "layout": "layout",
@@ -27,7 +28,9 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.S)
 
 
-@pytest.mark.parametrize("guide", DEMOS)
+@pytest.mark.parametrize(
+    "guide", [pytest.param(guide, marks=() if guide in QUICK else pytest.mark.slow) for guide in DEMOS]
+)
 def test_the_commands_of_a_guide_run_and_say_what_it_quotes(guide, demo, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     # A guide may quote the demo itself.

@@ -46,7 +46,10 @@ def test_an_error_names_its_group():
         gt.form_cells(plants(2), by="plant", cells=99)
 
 
-@pytest.mark.parametrize("study", ["cells", "modules", "recipes", "forecast"])
+@pytest.mark.parametrize(
+    "study",
+    ["recipes", *(pytest.param(name, marks=pytest.mark.slow) for name in ("cells", "modules", "forecast"))],
+)
 def test_one_thread_several_and_a_cluster_agree(cluster, study, tmp_path):
     example = write_example(study, tmp_path)[0]
     arguments = {name: value for name, value in example.arguments.items() if name != "remedies"}

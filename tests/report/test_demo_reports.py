@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from typing import get_args
 
 import openpyxl
@@ -16,6 +17,7 @@ from grouptech.report import Bars, Decision, KeyFigure, Result
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
 
+QUICK = {("cells", "en"), ("modules", "en"), ("recipes", "zh")}
 A4_INSIDE_MARGINS = {"width": 703, "height": 1031}
 JARGON = re.compile(
     r"one more copy|shuffled|hazard|held-out|itemset|modularity|jaccard|\bbus(?:es)?\b|\blift\b", re.I
@@ -98,8 +100,13 @@ def in_browser(reports):
             yield seen
 
 
-@pytest.mark.parametrize("language", ["en", "zh"])
-@pytest.mark.parametrize("study", get_args(Study))
+@pytest.mark.parametrize(
+    ("study", "language"),
+    [
+        pytest.param(*demo, marks=() if demo in QUICK else pytest.mark.slow)
+        for demo in product(get_args(Study), ["en", "zh"])
+    ],
+)
 def test_a_demo_report_can_go_to_a_manager(study, language, demo, tmp_path):
     demo(study, language)
     reports = sorted(tmp_path.glob("*.html"))
@@ -122,6 +129,7 @@ def test_a_demo_report_can_go_to_a_manager(study, language, demo, tmp_path):
     assert not faults, json.dumps(faults, ensure_ascii=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("word", ["Horizontal machining centre ", "卧式加工中心", "WORKCENTRE_0001_"])
 def test_far_more_than_a_demo_has_still_fits(word, tmp_path):
     table = pl.DataFrame({f"{word}{n}": [word * (1 + 4 * n % 11), word] * 15 for n in range(15)})

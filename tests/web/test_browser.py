@@ -19,9 +19,9 @@ NAMES = ["<script>alert(1)</script>", "=1+1", "../x", '"><img src=x onerror=aler
     ("study", "name", "lang"),
     [
         ("cells", "routings", "zh"),
-        ("modules", "matrix", "en"),
+        pytest.param("modules", "matrix", "en", marks=pytest.mark.slow),
         ("recipes", "table", "zh"),
-        ("forecast", "log", "en"),
+        pytest.param("forecast", "log", "en", marks=pytest.mark.slow),
     ],
 )
 def test_template_goes_from_upload_to_download(page, tmp_path, study, name, lang):

@@ -80,9 +80,7 @@ class Firefox:
                 "!!document.querySelector('.editor') && !document.querySelector('[aria-busy]')"
             )
         )
-        self.value(
-            "document.querySelector('.editor').open = true; document.querySelector('.editor').scrollIntoView()"
-        )
+        self.value("document.querySelector('.editor').open = true")
 
         def move(selector):
             box = json.loads(
@@ -94,6 +92,14 @@ class Firefox:
                 "y": round(box["y"] + box["height"] / 2),
             }
 
+        def is_at_rest():
+            """The page shifts while its files and its report come in."""
+            self.value("document.querySelector('.editor').scrollIntoView()")
+            before = move(source), move(target)
+            time.sleep(1)
+            return (move(source), move(target)) == before
+
+        until(is_at_rest)
         steps = [
             move(source),
             {"type": "pointerDown", "button": 0},

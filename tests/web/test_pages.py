@@ -49,13 +49,14 @@ def test_examples_of_the_library_leave_the_users_own_alone(client, tmp_path):
     assert not (tmp_path / "library.sqlite").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", sorted(c for c in wording.WITH_EXAMPLE if not COMMANDS[c].needs_library))
 def test_every_example_runs_and_is_shown(client, command):
     run = example(client, command)["run"]
     assert "<iframe" in client.get(f"/runs/{run}?project=example-en").json()["html"]
 
 
-@pytest.mark.parametrize("lang", ["en", "zh"])
+@pytest.mark.parametrize("lang", [pytest.param("en", marks=pytest.mark.slow), "zh"])
 def test_every_template_is_read_without_a_question(start_server, lang):
     client, asked = start_server(language=lang), []
     for command in sorted(wording.WITH_TEMPLATE):

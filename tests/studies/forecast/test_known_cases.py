@@ -15,7 +15,9 @@ SHOP = {name: f"shop-{name}" for name in ("log", "routings", "orders", "calendar
 LAST_ROW = pl.col("Order").is_last_distinct()
 
 pytestmark = pytest.mark.parametrize(
-    "method", ["auto", "replay", "hazard", "median", "som-fwfcm-ann"], scope="module"
+    "method",
+    ["auto", "replay", "hazard", "median", pytest.param("som-fwfcm-ann", marks=pytest.mark.slow)],
+    scope="module",
 )
 
 

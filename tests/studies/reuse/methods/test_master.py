@@ -233,7 +233,7 @@ def test_a_draft_becomes_a_floor_document_and_both_read_back(valves, tmp_path, l
     assert stored["text"].equals(draft.steps["text"]) and stored["revision"][0] == "C"
 
 
-@pytest.mark.parametrize("name", ["pumps", "motors"])
+@pytest.mark.parametrize("name", ["pumps", pytest.param("motors", marks=pytest.mark.slow)])
 def test_a_line_s_products_are_drafted_each_from_the_others(request, name):
     folder = request.getfixturevalue("shared_data") / "reuse" / "lines" if name == "pumps" else LINES
     score = scored(*read_line(folder / name))
