@@ -43,7 +43,13 @@ def document(page):
 
 
 def drag(page, source, target):
-    page.locator(source).evaluate("one => one.scrollIntoView({ block: 'center' })")
+    # The page shifts while its files and its report come in.
+    settled(page)
+    page.locator("iframe[style*=height]").wait_for(state="attached")
+    before = None
+    while before != (before := page.locator(source).bounding_box()):
+        page.locator(source).evaluate("one => one.scrollIntoView({ block: 'center' })")
+        page.wait_for_timeout(500)
     page.hover(source)
     page.mouse.down()
     box = page.locator(target).bounding_box()
